@@ -21,6 +21,7 @@ import encoders
 import faults
 import fleet
 import hardware
+import head_starts
 import imports
 import numpy as np
 import tasks
@@ -110,6 +111,7 @@ BENCHMARKS: dict[str, Callable[[int], dict[str, Any]]] = {
     "expert": expert,
     "replay": lambda seed: compute.replay(),
     "import": imports.measure,
+    **head_starts.BENCHMARKS,
 }
 
 

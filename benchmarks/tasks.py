@@ -50,18 +50,18 @@ def learn(name: str, seed: int, stages: Sequence[float] = CHECKS) -> dict[str, A
         alone = np.mean([info.success and not info.takeover_steps for info in infos[-RECENT:]])
         # A policy that the operator still helps most of the time is not worth a check.
         if result["robot_minutes"] < minutes + 1 and alone >= RECENT_SHARE and minutes < CHECKS[-1]:
-            checks[minutes] = _score(folder, CHECK_SEED, CHECK_TRIALS)["successes"]
+            checks[minutes] = score(folder, CHECK_SEED, CHECK_TRIALS)["successes"]
             if checks[minutes] >= CHECK_TRIALS - CHECK_FAILURES:
                 break
     curve = [[round(info.robot_seconds), info.steps, info.takeover_steps, int(info.success)] for info in infos]
-    return {**result, "checks": checks, "eval": _score(folder, seed, 100), "curve": curve}
+    return {**result, "checks": checks, "eval": score(folder, seed, 100), "curve": curve}
 
 
 def clone(task: str, seed: int) -> dict[str, Any]:
     """Behaviour cloning alone, on the same demos as `learn` records."""
     folder = RUNS / f"cloning_{task}-{seed}"
     budget = ["agent=bc", "stop.robot_minutes=0.01", f"seed={seed}", f"run_dir={folder}"]
-    return {**robot_rl("train", *RUNS_BY_NAME[task], *LOCKSTEP, *budget), "eval": _score(folder, seed, 100)}
+    return {**robot_rl("train", *RUNS_BY_NAME[task], *LOCKSTEP, *budget), "eval": score(folder, seed, 100)}
 
 
 def relocate_for_an_hour(seed: int) -> dict[str, Any]:
@@ -115,6 +115,6 @@ def _replay(env: RobotEnv, actions: np.ndarray, start: int) -> bool:
         return False
 
 
-def _score(folder: object, seed: int, trials: int) -> dict[str, Any]:
-    score = robot_rl("eval", f"policy={folder}", f"seed={seed}", f"episodes={trials}", FRESH_STARTS)
-    return {key: score[key] for key in ("successes", "episodes", "cycle_seconds", "peak_force")}
+def score(folder: object, seed: int, trials: int) -> dict[str, Any]:
+    result = robot_rl("eval", f"policy={folder}", f"seed={seed}", f"episodes={trials}", FRESH_STARTS)
+    return {key: result[key] for key in ("successes", "episodes", "cycle_seconds", "peak_force")}

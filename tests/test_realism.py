@@ -167,7 +167,13 @@ def test_mass_changes_loose_things_and_loads_the_tool(puck):
 
 def test_the_operator_demonstrates_on_the_rough_twin(lockstep):
     actor, robot = lockstep("robot=twin_rough", "camera=none", demonstrate=True)
-    assert set(SWITCHES) - set(robot.twin.settings.switches_on) == {"clutter"}
+    assert set(SWITCHES) - set(robot.twin.settings.switches_on) == {
+        "clutter",
+        "response",
+        "latency",
+        "mounts",
+        "textures",
+    }
     demos = [actor.run_episode(None, "demo", index, start_seed("demo", 7, index)) for index in range(4)]
     assert all(demo.info.ending in ("success", "timeout") for demo in demos)
     assert sum(demo.info.success for demo in demos) >= 3

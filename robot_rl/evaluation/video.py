@@ -7,7 +7,8 @@ import numpy as np
 from PIL import Image
 
 from robot_rl.core.spec import CameraSpec
-from robot_rl.twin.cameras import OVERVIEW, Cameras
+from robot_rl.twin.appearance import OVERVIEW
+from robot_rl.twin.cameras import Cameras
 from robot_rl.twin.simulation import Twin
 
 _HEIGHT, _WIDTH = 480, 640

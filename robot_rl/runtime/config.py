@@ -78,7 +78,8 @@ def load_config(overrides: Sequence[str] = (), base: Mapping[str, Any] | None = 
             renewed["teleop"] = tree["teleop"]  # another kind of robot brings its own
         elif "robot" in chosen and "robot" not in files:
             # Naming the same kind again must not lose its arm, tool frame or payload. It sets only the switches.
-            renewed["robot"] = {**base["robot"], **{key: tree["robot"].get(key, 0.0) for key in SWITCHES}}
+            switches = {key: tree["robot"].get(key, 0.0) for key in SWITCHES}
+            renewed["robot"] = {**base["robot"], **switches, "mismatch": tree["robot"].get("mismatch", {})}
         tree = copy.deepcopy({**base, **renewed})
     for group, file in files.items():
         if group not in groups and group != "agent":

@@ -100,6 +100,7 @@ class TwinArm:
         self._joints[:] = model.numeric(home).data
         self._solve_joints(start, model.jnt_range[joints])
         self._law = ImpedanceLaw(gains, self._joints, model.opt.timestep, _solve_by_cholesky)
+        self._gains, self._factors = gains, (1.0, 1.0)
         self.fault = ""
         self.hold()
         self.measure(1)
@@ -123,7 +124,14 @@ class TwinArm:
             self._order(self.fingers.set_target, opening)
 
     def set_gains(self, gains: Gains) -> None:
-        self._law.set_gains(gains)
+        if gains is not self._gains:
+            self._gains = gains
+            self._apply_gains()
+
+    def respond(self, stiffness: float, damping: float, action_delay: float) -> None:
+        """From now on, act as if the gains were multiplied by these, and obey so many seconds late."""
+        self._factors, self._action_delay = (stiffness, damping), action_delay
+        self._apply_gains()
 
     def recover(self) -> None:
         """Clear a reflex. The target restarts from the measured pose."""
@@ -176,8 +184,14 @@ class TwinArm:
             self._orders.clear()
             self.hold()
 
+    def _apply_gains(self) -> None:
+        factors = dict(zip(("stiffness", "damping"), self._factors, strict=True))
+        factors |= {f"rotation_{name}": factor for name, factor in factors.items()}
+        scaled = {name: factor * getattr(self._gains, name) for name, factor in factors.items()}
+        self._law.set_gains(self._gains.model_copy(update=scaled))
+
     def _order(self, obey: Callable[[Any], None], value: Any) -> None:
-        if self._action_delay:
+        if self._action_delay or self._orders:  # none may overtake one from a start with a longer delay
             self._orders.append((self._data.time + self._action_delay, obey, value))
         else:
             obey(value)

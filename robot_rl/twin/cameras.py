@@ -10,12 +10,10 @@ from robot_rl.core.errors import unknown_choice
 from robot_rl.core.frames import cut_view
 from robot_rl.core.spec import WHOLE_FRAME, CameraSpec
 from robot_rl.core.state import Image
+from robot_rl.twin.appearance import OVERVIEW
 from robot_rl.twin.opengl import create_context
 from robot_rl.twin.realism import Feed
 from robot_rl.twin.simulation import Twin
-
-OVERVIEW = "overview"
-"""The fixed camera that shows the whole arm."""
 
 _OVERSAMPLING = 2  # which `halve` undoes: a real image is scaled down too, so its edges fall between pixels
 _ARM_GROUP = 2
@@ -49,6 +47,9 @@ class Cameras:
             return {name: np.zeros(view.shape, np.uint8) for name, view in self._views.items()}
         if twin.look is not self._look:  # a new start
             self._look, self._feed = twin.look, Feed(twin.settings, twin.seed)
+            if twin.settings.textured:
+                self._gl.make_current()
+                mujoco.mjr_uploadTexture(twin.model, self._context, twin.model.texture("surface").id)
         data = twin.seen()
         return {name: self._feed.deliver(name, self._render(name, view, data)) for name, view in self._views.items()}
 
@@ -58,6 +59,7 @@ class Cameras:
         self._camera.fixedcamid = model.camera(view.source or name).id
         self._options.geomgroup[_ARM_GROUP] = name == OVERVIEW
         mujoco.mjv_updateScene(model, data, self._options, None, self._camera, mujoco.mjtCatBit.mjCAT_ALL, self._scene)
+        self._twin.room.apply(self._scene)
         self._twin.look.apply(self._scene)
         self._gl.make_current()
         viewport, pixels = mujoco.MjrRect(0, 0, width, height), np.empty((height, width, 3), np.uint8)

@@ -23,8 +23,8 @@ _ABOUT_SAVING = "Attaching a spec with an empty prefix"  # the model is never sa
 _log = logging.getLogger(__name__)
 
 
-def build_model(scene: Scene, arm: str) -> mujoco.MjModel:
-    """Raises `ConfigError`, with MuJoCo's reason, if a file is missing or wrong."""
+def build_model(scene: Scene, arm: str, assets: str = "") -> mujoco.MjModel:
+    """`assets` is more MJCF. Raises `ConfigError`, with MuJoCo's reason, if a file is missing or wrong."""
     beside = Path(getattr(sys.modules.get(type(scene).__module__), "__file__", "")).parent
     stage, tool_file = _find("scenes", scene.model, beside), _find("tools", scene.tool, beside)
     arm_file = _find("arms", arm)
@@ -32,7 +32,7 @@ def build_model(scene: Scene, arm: str) -> mujoco.MjModel:
     bases = [Pose.of([0, 0, 0]), *filter(None, [scene.second_base])]
     mujoco.set_mju_user_warning(_warn)  # else they go to standard output, and to a file in the user's folder
     try:
-        world = mujoco.MjSpec.from_string(f"<mujoco>{includes}</mujoco>")
+        world = mujoco.MjSpec.from_string(f"<mujoco>{includes}{assets}</mujoco>")
         for prefix, base in zip(PREFIXES, bases, strict=False):
             robot, tool = mujoco.MjSpec.from_file(str(arm_file)), mujoco.MjSpec.from_file(str(tool_file))
             for path, part, site in ((arm_file, robot, "flange"), (tool_file, tool, "tool")):

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
+from robot_rl.core.errors import ConfigError
 from robot_rl.core.pose import Array, norm
 from robot_rl.core.state import ArmState, Image
 from robot_rl.twin.settings import TICK, TwinSettings, ticks
@@ -22,11 +23,21 @@ _DROPPED_SHARE = 0.05
 _PUSH_INTERVAL = 3.0  # s of calm, on average
 _PUSH_SECONDS = (0.1, 0.4)
 _PUSH_FORCE = (1.0, 4.0)  # N: a cable that tugs, or a sleeve that brushes the tool
-_FRICTION_FACTOR, _MASS_FACTOR = 1.3, 1.2  # up or down, at most
+_FRICTION_FACTOR, _MASS_FACTOR, _GAIN_FACTOR = 1.3, 1.2, 1.25  # up or down, at most
+_LATENCY = 0.08  # s, at most
 
 _SENSORS, _PIXELS, _DROPS, _PUSHES, _FRICTION, _MASS = range(20, 26)
+_RESPONSE = 28
 
 Joints = tuple[Array, Array, Array]
+
+
+def draw_response(settings: TwinSettings, seed: int, arm: int) -> tuple[float, float, float]:
+    """One start's factors on an arm's stiffness and damping, and its action delay in seconds."""
+    rng, mismatch = np.random.default_rng([seed, _RESPONSE, arm]), settings.mismatch
+    stiffness, damping = _GAIN_FACTOR ** (settings.response * rng.uniform(-1, 1, 2))
+    delay = settings.action_delay + TICK * int(rng.integers(1 + ticks(settings.latency * _LATENCY)))
+    return mismatch.stiffness * stiffness, mismatch.damping * damping, delay
 
 
 class Sensors:
@@ -79,11 +90,20 @@ class Conditions:
     ) -> None:
         """`tools` are body ids."""
         self._model, self._data, self._tools, self._settings = model, data, list(tools), settings
+        self._masses, self._inertias = model.body_mass.copy(), model.body_inertia.copy()
+        self._weights, self._scratch = np.zeros((len(tools), 3)), mujoco.MjData(model)
+        mismatch = settings.mismatch
+        model.geom_friction[:] *= mismatch.contact_friction
+        model.pair_friction[:] *= mismatch.contact_friction
+        model.dof_frictionloss[:] *= mismatch.joint_friction
+        self._loads = np.ones(model.nbody)  # factors on the masses
+        self._loads[self._tools] += mismatch.payload / self._masses[self._tools]
+        if self._loads.min() <= 0:
+            raise ConfigError(f"robot.mismatch.payload={mismatch.payload:g} would leave the tool without any mass.")
+        if mismatch.payload:
+            self._set_masses(self._loads)
         self._contacts, self._pairs = model.geom_friction.copy(), model.pair_friction.copy()
         self._joints = model.dof_frictionloss.copy()
-        self._masses, self._inertias = model.body_mass.copy(), model.body_inertia.copy()
-        self._weights = np.zeros((len(tools), 3))
-        self._scratch = mujoco.MjData(model) if settings.mass else None
 
     def begin(self, seed: int) -> None:
         if self._settings.friction:
@@ -119,6 +139,10 @@ class Conditions:
         drawn = _MASS_FACTOR ** (self._settings.mass * rng.uniform(-1, 1, model.nbody))
         factors = np.where(np.isin(roots, roots[tools]), 1.0, drawn[roots])  # the parts of one thing change alike
         factors[tools] = drawn[tools]
+        self._set_masses(self._loads * factors)
+
+    def _set_masses(self, factors: Array) -> None:
+        model, tools = self._model, self._tools
         model.body_mass[:], model.body_inertia[:] = factors * self._masses, factors[:, None] * self._inertias
         # MuJoCo compensates a tool's whole weight. A real arm carries only what it was told of.
         self._weights = np.outer((model.body_mass - self._masses)[tools], model.opt.gravity)

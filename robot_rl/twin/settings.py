@@ -11,8 +11,24 @@ TICK = 0.02
 
 SWITCHES = (
     "sensor_delay", "action_delay", "noise", "dropped_frames", "disturbance", "friction", "mass", "light", "clutter",
+    "response", "latency", "mounts", "textures",
 )  # fmt: skip
 """The keys that make the twin less tidy. Each is off at 0."""
+
+
+class Mismatch(Settings):
+    """How the twin departs from its MJCF and its gains, alike at every start. The first four are factors."""
+
+    stiffness: float = Field(1.0, ge=0.25, le=4)
+    damping: float = Field(1.0, ge=0.25, le=4)
+    joint_friction: float = Field(1.0, ge=0, le=4)
+    contact_friction: float = Field(1.0, ge=0.25, le=4)
+    payload: float = Field(0.0, ge=-0.5, le=0.5)
+    mount_shift: float = Field(0.0, ge=0, le=0.02)
+    mount_turn: float = Field(0.0, ge=0, le=0.2)
+    light: float = Field(0.0, ge=0, le=2)
+    textures: float = Field(0.0, ge=0, le=2)
+    seed: int = Field(0, ge=0, lt=1 << 32)
 
 
 class TwinSettings(Settings):
@@ -31,6 +47,11 @@ class TwinSettings(Settings):
     mass: float = Field(0.0, ge=0, le=2)
     light: float = Field(0.0, ge=0, le=2)
     clutter: float = Field(0.0, ge=0, le=2)
+    response: float = Field(0.0, ge=0, le=2)
+    latency: float = Field(0.0, ge=0, le=2)
+    mounts: float = Field(0.0, ge=0, le=2)
+    textures: float = Field(0.0, ge=0, le=2)
+    mismatch: Mismatch = Mismatch()
 
     @field_validator("sensor_delay", "action_delay")
     @classmethod
@@ -41,7 +62,11 @@ class TwinSettings(Settings):
 
     @property
     def switches_on(self) -> list[str]:
-        return [name for name in SWITCHES if getattr(self, name)]
+        return [name for name in SWITCHES if getattr(self, name)] + ["mismatch"] * (self.mismatch != Mismatch())
+
+    @property
+    def textured(self) -> bool:
+        return bool(self.textures or self.mismatch.textures)
 
 
 def ticks(seconds: float) -> int:

@@ -11,11 +11,12 @@ from robot_rl.core.errors import ConfigError, unknown_choice
 from robot_rl.core.pose import Array, Pose
 from robot_rl.core.scene import Scene, Truth
 from robot_rl.core.spec import Gains
+from robot_rl.twin.appearance import SURFACE_ASSETS, Appearance
 from robot_rl.twin.arm import TwinArm
 from robot_rl.twin.looks import Look
 from robot_rl.twin.model import PREFIXES, build_model
 from robot_rl.twin.own_scene import checked
-from robot_rl.twin.realism import Conditions
+from robot_rl.twin.realism import Conditions, draw_response
 from robot_rl.twin.settings import TICK, TwinSettings, ticks
 
 _TO_XYZW, _TO_WXYZ = np.array([1, 2, 3, 0]), np.array([3, 0, 1, 2])
@@ -27,7 +28,7 @@ class Twin:
     def __init__(self, scene: Scene, gains: Gains, starts: Sequence[Pose], settings: TwinSettings) -> None:
         """Put each arm's tool at its start."""
         self.scene, self.settings = checked(scene), settings
-        self.model = model = build_model(scene, settings.arm)
+        self.model = model = build_model(scene, settings.arm, SURFACE_ASSETS * settings.textured)
         self.data = mujoco.MjData(model)
         self.arms = [
             TwinArm(model, self.data, prefix, gains, start, settings)
@@ -37,6 +38,9 @@ class Twin:
         roots = model.body_rootid[[arm.tool for arm in self.arms]]
         self._loose_joints = np.flatnonzero(~np.isin(model.body_rootid[model.jnt_bodyid], roots))
         self._conditions = Conditions(model, self.data, [arm.tool for arm in self.arms], settings)
+        self._appearance = Appearance(model, settings)
+        self.room = Look(settings.mismatch.seed, settings.mismatch.light, 0.0, [])
+        """The light that every start shares. `look` is the start's own."""
         self._past: deque[Array] = deque(maxlen=1 + ticks(settings.sensor_delay))
         self._seen = mujoco.MjData(model) if settings.sensor_delay else None
         self.lay_out(0)
@@ -57,7 +61,9 @@ class Twin:
         """Put the scene's things at rest where `seed` puts them, and draw that start's faults. The arms stay."""
         model, data, self.seed = self.model, self.data, seed
         self._conditions.begin(seed)
+        self._appearance.begin(seed)
         for number, arm in enumerate(self.arms):
+            arm.respond(*draw_response(self.settings, seed, number))
             if arm.sensors:
                 arm.sensors.begin(seed, number)
         for index in self._loose_joints:
