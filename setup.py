@@ -14,6 +14,7 @@ TRAIN = [
     "matplotlib>=3.7",
     "imageio-ffmpeg>=0.5",
     "onnx>=1.16",
+    "scipy>=1.10",
     "opencv-python-headless>=4.8",
     *DEPLOY,
     *CONSOLE,

@@ -138,7 +138,8 @@ def test_a_weight_sync_an_export_and_a_resume_give_the_same_actions_gripper_incl
 
     network = learner.agent.averaged_policy.cpu()
     with torch.no_grad():
-        expected = network.action(network.encoder(torch.empty(0), torch.tensor(state))).numpy()
+        rows = network.encoder(torch.empty(0), torch.tensor(state)).split(1)
+        expected = torch.cat([network.actions(row, network.actor.mode(row)) for row in rows]).numpy()
     assert len(set(expected[:, 6])) > 1
     for policy in (synced, export(synced), resumed):
         assert np.array([policy.act({"state": row}) for row in state]) == pytest.approx(expected, abs=1e-5)

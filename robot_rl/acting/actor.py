@@ -14,7 +14,7 @@ from robot_rl.acting.stuck import StuckSettings, StuckWatch
 from robot_rl.control.reset import CALLED_OFF
 from robot_rl.core.episode import Ending, Episode, Purpose
 from robot_rl.core.errors import RobotError, RobotRLError
-from robot_rl.core.protocols import Environment, Policy
+from robot_rl.core.protocols import Environment, Planner, Policy
 from robot_rl.core.state import Stick
 
 _POLL_SECONDS = 0.02
@@ -89,7 +89,10 @@ class Actor:
             return None
         self.nudge.begin(seed)
         self.desk.attempt = Attempt(index, demonstrating=policy is None)
-        ending = self._drive(policy, recorder)
+        planner = policy if isinstance(policy, Planner) else None
+        if planner:
+            planner.begin()
+        ending = self._drive(policy, planner, recorder)
         if ending == "timeout" and purpose == "trial" and self.asks_verdict:
             ending = self._ask_verdict()
         self.desk.phase, self.desk.attempt.ending = "between", ending or "discard"
@@ -107,6 +110,8 @@ class Actor:
             robot_seconds=self.robot_seconds,
             cell=self.cell,
         )
+        if planner:
+            episode.extras.update(planner.notes(len(recorder), recorder.observations[-1]))
         self._check_rate(episode)
         self.desk.attempt.reward = float(episode.rewards.sum())
         self.desk.history.append(episode.info)
@@ -235,7 +240,7 @@ class Actor:
         desk.awaits_push = False
         return Recorder(*first, dense=self._env.dense)
 
-    def _drive(self, policy: Policy | None, recorder: Recorder) -> Ending | None:
+    def _drive(self, policy: Policy | None, planner: Planner | None, recorder: Recorder) -> Ending | None:
         """Step until something ends the episode. None is a discard."""
         desk, at_rest = self.desk, np.zeros(self._env.robot_spec.action_size, np.float32)
         ending: Ending | None = None
@@ -255,6 +260,8 @@ class Actor:
                     desk.attempt.note_step(reward, info["operator"] if info["takeover"] else "")
                     if info["takeover"]:  # an operator who lines the tool up slowly has not stalled
                         self.nudge.forget()
+                        if planner:
+                            planner.interrupt()
                     ending = "success" if info["success"] else "failure" if ended else "timeout" if timed_out else None
                     stuck = watch.reason(observation, action, info["stamp"], info["takeover"])
                     if stuck and not ending:

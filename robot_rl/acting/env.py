@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robot_rl.control.action import action_to_command, press_to_action, stick_to_action
+from robot_rl.core.episode import PRIVILEGED
 from robot_rl.core.pose import Pose
 from robot_rl.core.protocols import Reward, Robot
 from robot_rl.core.seeds import start_seed
@@ -137,6 +138,7 @@ class RobotEnv(gymnasium.Env):
             "pose": [value for arm in reading.arms for value in arm.pose.as_list()],
             "sensor": reading.undone if self._backward else reading.success,
             "full_frames": reading.full_frames,
+            **({} if reading.privileged is None else {PRIVILEGED: reading.privileged}),
         }
 
     def _observe(self, reading: Reading) -> Observation:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robot_rl.core.episode import SENSOR, Ending, Episode, EpisodeInfo
+from robot_rl.core.episode import PRIVILEGED, SENSOR, Ending, Episode, EpisodeInfo
 from robot_rl.core.state import Observation
 
 
@@ -50,8 +50,9 @@ class Recorder:
         if not self._dense:  # the operator's verdict outranks every source
             rewards = settle([*rewards[:-1], 0.0 if rewarded else rewards[-1]], ending == "success")
         extras = {name: column(name) for name in ("commanded_at", "stick_moved_at")}
-        if "sensor" in self._first:
-            extras[SENSOR] = np.array([step["sensor"] for step in (self._first, *self._steps)], np.bool_)
+        for name, dtype in ((SENSOR, np.bool_), (PRIVILEGED, np.float32)):
+            if name in self._first:
+                extras[name] = np.array([step[name] for step in (self._first, *self._steps)], dtype)
         # Only a person fails an arm's episode. An outside environment fails its own.
         judged = ending == "failure" or (ending == "success" and not rewarded)
         timestamps = np.concatenate([[self._first["stamp"]], column("stamp")])

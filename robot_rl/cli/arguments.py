@@ -79,6 +79,8 @@ def check_fleet(config: Config) -> None:
         raise ConfigError("fleet.key_file joins a learner through ROS, so it needs transport=ros.")
     if fleet.key_file and (config.namespace or "").strip("/") == fleet.name:
         raise ConfigError(f"namespace={config.namespace} is the learner's, by fleet.name. Choose another for the cell.")
+    if fleet.key_file and config.agent.method == "rl100":
+        raise ConfigError("agent=rl100 takes turns with one cell, so it cannot run in a fleet.")
     Seal.read(fleet.key_file)
     fleet.routes()
 

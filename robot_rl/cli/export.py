@@ -9,12 +9,12 @@ from robot_rl.acting.onnx_policy import OnnxPolicy
 from robot_rl.acting.reward_settings import RewardSettings
 from robot_rl.cli.arguments import only_paths
 from robot_rl.core.errors import ConfigError, RobotRLError
-from robot_rl.core.protocols import Policy
-from robot_rl.core.spec import STATE, Spec
+from robot_rl.core.spec import STATE
 from robot_rl.data import container, exported
 from robot_rl.data.weights import Weights
 from robot_rl.learning.export import to_onnx
 from robot_rl.learning.policy import TorchPolicy
+from robot_rl.runtime.base_copies import keep_base
 from robot_rl.runtime.classifier_copies import find_copies, keep_copies
 from robot_rl.runtime.policies import find_policy
 
@@ -32,21 +32,22 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
         raise ConfigError(f"out={out} exists and is no exported policy, so it is left alone. Choose another.")
     policy = TorchPolicy(Weights.read(found.path)[0])
     header = exported.ExportHeader(spec=found.spec, version=policy.version, config=found.config)
-    blob = exported.pack(to_onnx(policy), header)
-    error = _largest_difference(policy, OnnxPolicy(header, blob), found.spec)
+    blob = exported.pack(to_onnx(policy), header, policy.weights)
+    error = _largest_difference(policy, OnnxPolicy(header, blob))
     if not error <= _MAX_ERROR:
         raise RobotRLError(f"The exported actions differ by {error:.1e}, more than {_MAX_ERROR}. Nothing was written.")
     reward = find_copies(RewardSettings.model_validate(found.config["reward"]), *found.path.parents[:2])
     classifiers = [entry.path for entry in keep_copies(reward, out.parent).entries() if entry.path]
+    beside = {"classifiers": classifiers, "base": found.base.policy and keep_base(found.base.policy, out.parent)}
     container.write_atomically(out, blob)
     result = {"out": str(out), "bytes": len(blob), "updates": policy.version, "max_action_error": error}
-    return {**result, "classifiers": classifiers} if classifiers else result
+    return result | {key: value for key, value in beside.items() if value}
 
 
-def _largest_difference(first: Policy, second: Policy, spec: Spec) -> float:
-    rng, differences = np.random.default_rng(0), []
+def _largest_difference(first: TorchPolicy, second: OnnxPolicy) -> float:
+    rng, differences, spec = np.random.default_rng(0), [], first.weights.spec
     for _ in range(_CHECKS):
         observation: dict = {name: rng.integers(0, 256, view.shape, np.uint8) for name, view in spec.cameras.items()}
-        observation[STATE] = rng.normal(0, 0.05, spec.state_size).astype(np.float32)
-        differences.append(np.abs(first.act(observation) - second.act(observation)))
+        observation[STATE] = rng.normal(0, 0.05, first.blank_observation()[STATE].shape).astype(np.float32)
+        differences.append(np.abs(first.plan(observation) - second.plan(observation)))
     return float(np.max(differences))

@@ -8,10 +8,12 @@ from typing import Any
 
 from robot_rl.cli.arguments import check_fleet, refuse_unused
 from robot_rl.core.errors import ConfigError
-from robot_rl.runtime.config import load_config, split_paths, validate
+from robot_rl.learning import start
+from robot_rl.runtime.config import split_paths
 from robot_rl.runtime.discovery import check_ros
+from robot_rl.runtime.head_start import plan_run
 from robot_rl.runtime.job import Job
-from robot_rl.runtime.run_folder import RunFolder, check_resume
+from robot_rl.runtime.run_folder import RunFolder
 from robot_rl.runtime.runner import run_job
 
 _CELLS_KEYS = ("stop", "log", "console", "namespace", "episodes", "eval_episodes")
@@ -20,12 +22,10 @@ _log = logging.getLogger(__name__)
 
 def run(arguments: Sequence[str]) -> dict[str, Any]:
     started = time.monotonic()
-    paths, overrides = split_paths(arguments, ["run_dir"])
+    paths, overrides = split_paths(arguments, ["run_dir", "init"])
     refuse_unused("learn", overrides, _CELLS_KEYS, "Give it to each cell's robot-rl train.")
-    stored = RunFolder(paths["run_dir"]).stored_config() if "run_dir" in paths else None
-    config = load_config(overrides if stored else ["robot=cell", *overrides], base=stored)
-    if stored:
-        check_resume(validate(stored), config)
+    plan = plan_run(paths, overrides, ["robot=cell"])
+    config = plan.config
     if not config.fleet.key_file:
         raise ConfigError("fleet.key_file= is missing: the key that the learner shares with its cells.")
     check_fleet(config)
@@ -35,6 +35,8 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
     lock = folder.claim()
     try:
         run_id = folder.begin(config)
+        if plan.weights:
+            start.write(folder.learner, plan.weights)
         _log.info("Learning %s for fleet.name=%s in %s", config.task.name, config.fleet.name, folder.path)
         job = Job(kind="learn", config=config, namespace=f"/{config.fleet.name}", folder=folder.path, run_id=run_id)
         summary = {"updates": folder.saved_updates(), "cells": {}, **run_job(job, lock)}

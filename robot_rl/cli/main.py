@@ -17,7 +17,9 @@ from robot_rl.runtime.terminal import configure_logging
 
 COMMANDS = (
     "train",
+    "offline",
     "learn",
+    "fit",
     "record",
     "eval",
     "export",
@@ -35,7 +37,10 @@ COMMANDS = (
 _USAGE = """usage: robot-rl COMMAND [key=value ...]
 
   train    learn a task; the same run_dir resumes     task= robot= agent= seed= run_dir= demos= stop.robot_minutes=
-  learn    run the learner alone, for a fleet         task= agent= run_dir= fleet.key_file= fleet.peers=[..]
+           from a policy, old episodes, or a base     init= data= base=
+  offline  learn from stored episodes alone           data= [data= ...] task= agent= run_dir=
+  fit      fit the twin's arm to recorded episodes    path= out= task= robot=
+  learn    run the learner alone, for a fleet         task= agent= run_dir= init= fleet.key_file= fleet.peers=[..]
   record   record demonstrations                      out= task= robot= episodes=
   eval     score a policy, or several blind           policy= [policy= ...] episodes= seed= out=
   export   pack a policy as one ONNX file             policy= out=

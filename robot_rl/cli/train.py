@@ -2,63 +2,82 @@
 
 import logging
 import os
-import shutil
+import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
+from robot_rl.acting.desk import Quit
 from robot_rl.cli.arguments import check_environment, check_fleet, refuse_unused, with_attendant
 from robot_rl.core.errors import ConfigError
-from robot_rl.data.episodes import EpisodeStore, StoredEpisode
 from robot_rl.evaluation.metrics import check_wandb
+from robot_rl.learning import start
 from robot_rl.runtime import signals
-from robot_rl.runtime.classifier_copies import find_copies, keep_copies
-from robot_rl.runtime.config import load_config, split_paths, validate
+from robot_rl.runtime.base_copies import keep_base
+from robot_rl.runtime.base_process import open_base
+from robot_rl.runtime.classifier_copies import keep_copies
+from robot_rl.runtime.config import split_path_pairs
 from robot_rl.runtime.discovery import check_ros
+from robot_rl.runtime.head_start import blank_draft, check_extras, copy_episodes, plan_run
 from robot_rl.runtime.job import Job
 from robot_rl.runtime.report import report
 from robot_rl.runtime.rewards import check_reward
-from robot_rl.runtime.run_folder import RunFolder, check_resume
+from robot_rl.runtime.run_folder import RunFolder
 from robot_rl.runtime.runner import run_job
 from robot_rl.runtime.settings import Config
-from robot_rl.runtime.sources import check_episodes, find_demos
+from robot_rl.runtime.sources import check_episodes, find_demos, find_old
 
 _log = logging.getLogger(__name__)
 
 
 def run(arguments: Sequence[str]) -> dict[str, Any]:
     started = time.monotonic()
-    paths, overrides = split_paths(arguments, ("run_dir", "demos"))
+    # Not among the paths, since it may be a module's name.
+    arguments = [re.sub(r"^\+*base=", "agent.base.policy=", each) for each in arguments]
+    pairs, overrides = split_path_pairs(arguments, ("run_dir", "demos", "init", "data", "base"))
     refuse_unused("train", overrides, ["episodes"], "Did you mean demo_episodes, eval_episodes or stop.robot_minutes?")
-    stored = RunFolder(paths["run_dir"]).stored_config() if "run_dir" in paths else None
-    config = with_attendant(load_config(overrides, base=stored), overrides)
-    if stored:
-        config = config.model_copy(update={"reward": find_copies(config.reward, paths["run_dir"])})
-        check_resume(validate(stored), config)
+    paths = dict(pairs)
+    plan = plan_run(paths, overrides, ["agent=iql"] * ("data" in paths and not _has_policy(paths, overrides)))
+    config = with_attendant(plan.config, overrides)
     check_reward(config)
     demos = find_demos(paths["demos"], config) if "demos" in paths else []
-    wants_demos = bool(config.agent.demo_share and config.demo_episodes and not (demos or stored))
+    old = find_old([path for key, path in pairs if key == "data"], config)
+    has_head_start = plan.resumes or plan.weights or config.agent.base.policy or demos or old
+    wants_demos = bool(config.agent.demo_share and config.demo_episodes and not has_head_start)
     check_fleet(config)
     if config.fleet.key_file and not config.runs_in_lockstep:
         wants_demos = False  # another cell may have brought them
     if wants_demos and not config.runs_in_lockstep:
         raise ConfigError("demos= is missing. Record some with robot-rl record, or set demo_episodes=0.")
+    _check_method(config, "init" in paths, bool(plan.resumes or demos or old or wants_demos))
+    check_extras(demos + old, config)
     check_environment(config, demonstrate=wants_demos)
     if demos and not config.agent.demo_share:
         _log.warning("agent.demo_share is 0, so the demos are not learned from.")
     check_wandb(config.log.wandb)
     if config.transport == "ros":
         check_ros()
+    # It fails now, if it must, before any folder is made.
+    tries_base = config.agent.base.policy and (demos or old or not plan.resumes)
+    base = open_base(config.agent.base, config.spec, real_time=False) if tries_base else None
 
     folder = RunFolder(paths["run_dir"]) if "run_dir" in paths else RunFolder.fresh(config.task.name)
     lock = folder.claim()
     try:
         check_episodes(folder.demos.episodes() + folder.episodes.episodes(), config)
-        config = config.model_copy(update={"reward": keep_copies(config.reward, folder.path)})
+        config = _with_own_copies(config, folder)
         run_id = folder.begin(config)
-        _log.info("%s %s in %s", "Resuming" if stored else "Training", config.task.name, folder.path)
-        if demos or wants_demos:
-            _provide_demos(folder, config, demos)
+        _log.info("%s %s in %s", "Resuming" if plan.resumes else "Training", config.task.name, folder.path)
+        if plan.weights:
+            start.write(folder.learner, plan.weights)
+        with suppress(Quit):
+            for given, store in ((demos, folder.demos), (old, folder.prior)):
+                if given:
+                    copy_episodes(given, store, base, old=store is folder.prior)
+        del base  # the actor starts its own
+        if wants_demos:
+            _record_demos(folder, config)
         # What holds if the nodes are stopped before they can say otherwise.
         result = {"stopped_by": "signal", "updates": folder.saved_updates()}
         if not signals.stop_requested():
@@ -78,18 +97,41 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
     return summary
 
 
-def _provide_demos(folder: RunFolder, config: Config, given: list[StoredEpisode]) -> None:
-    """Copy the given demos into the run, or have the simulated operator record some, in lockstep."""
-    # A first set appears whole or not at all, so that a resumed run never mistakes a part for all of it.
-    store = folder.demos if folder.demos.folder.exists() else EpisodeStore(folder.path / ".demos.partial")
-    if store is not folder.demos:
-        shutil.rmtree(store.folder, ignore_errors=True)
-    for stored in given:
-        store.add(stored.load_with_videos(required=False))
-    if not given:
-        who = "scripted expert" if config.task.gym else "simulated operator"
-        _log.info("The %s records %d demonstrations.", who, config.demo_episodes)
-        recording = config.in_lockstep("simulated").model_copy(update={"episodes": config.demo_episodes})
-        run_job(Job.create("record", recording, folder=store.folder))
+def _has_policy(paths: dict[str, Any], overrides: Sequence[str]) -> bool:
+    return "init" in paths or any(override.startswith("agent.base.policy=") for override in overrides)
+
+
+def _check_method(config: Config, has_init: bool, has_episodes: bool) -> None:
+    agent = config.agent
+    if agent.network.residual and not agent.base.policy:
+        raise ConfigError("base= is missing: the policy that agent=residual corrects.")
+    if agent.method == "rl100" and not has_episodes:
+        raise ConfigError("agent=rl100 begins by cloning, so it needs demos= or data=.")
+    if config.fleet.key_file and has_init:
+        raise ConfigError("A fleet's weights are its learner's. Give init= to robot-rl learn.")
+    if agent.network.privileged or agent.curriculum:
+        if config.task.gym or config.transport != "local":
+            raise ConfigError(
+                "agent.network.privileged and agent.curriculum use the twin's ground truth. "
+                "They need one of its tasks, and transport=local."
+            )
+        if agent.curriculum and config.task.two_way:
+            raise ConfigError("agent.curriculum cannot lead a task that runs both ways. Set it to false.")
+
+
+def _with_own_copies(config: Config, folder: RunFolder) -> Config:
+    base = config.agent.base
+    base = base.model_copy(update={"policy": base.policy and keep_base(base.policy, folder.path)})
+    agent = config.agent.model_copy(update={"base": base})
+    return config.model_copy(update={"reward": keep_copies(config.reward, folder.path), "agent": agent})
+
+
+def _record_demos(folder: RunFolder, config: Config) -> None:
+    """By the simulated operator, in lockstep."""
+    who = "scripted expert" if config.task.gym else "simulated operator"
+    _log.info("The %s records %d demonstrations.", who, config.demo_episodes)
+    recording = config.in_lockstep("simulated").model_copy(update={"episodes": config.demo_episodes})
+    draft = blank_draft(folder.demos)
+    run_job(Job.create("record", recording, folder=draft.folder))
     if not signals.stop_requested():
-        store.folder.rename(folder.demos.folder)
+        draft.folder.rename(folder.demos.folder)

@@ -17,6 +17,12 @@ SENSOR = "sensor"
 """The extra (T + 1,) of what the `success` topic said, or `success/backward` on the way back."""
 LABELS = "labels"
 """The extra (T + 1,) of frames collected for a classifier: 1 for success, 0 for none, -1 where nobody knows."""
+BASE_ACTIONS = "base_actions"
+"""The extra (T + 1, A) of what a residual policy's base proposed at each observation."""
+PRIVILEGED, PRIVILEGED_SIZE = "privileged", 39
+"""The extra (T + 1, 39) of the twin's ground truth, which only critics see."""
+CHAINS, PLANNED_AT = "chains", "planned_at"
+"""The extras of a diffusion policy's N samples: (N, denoising steps + 1, chunk x axes), and (N,) their steps."""
 NO_SEED = -1
 """The `start_seed` of an imported episode whose file has none."""
 Unknown = Literal[
@@ -67,10 +73,12 @@ class EpisodeInfo(SparseSettings):
     origin: Origin | None = None
     cell: str = ""
     """The name of the cell that made it, in a fleet."""
+    old: bool = False
+    """Whether it is a run's copy of an episode from before that run, whose time it does not count."""
 
     def _unused_keys(self) -> list[str]:
         unset = [key for key in ("total_reward", "origin") if getattr(self, key) is None]
-        return unset + [key for key in ("by_operator", "revision", "cell") if not getattr(self, key)]
+        return unset + [key for key in ("by_operator", "revision", "cell", "old") if not getattr(self, key)]
 
     def lacks(self, what: Unknown) -> bool:
         """Whether it was imported without this."""
@@ -123,6 +131,9 @@ class Episode:
         for name, dtype in ((SENSOR, np.bool_), (LABELS, np.int8)):
             if name in self.extras:
                 _check(name, self.extras[name], (steps + 1,), dtype)
+        for name, width in ((BASE_ACTIONS, spec.action_size), (PRIVILEGED, PRIVILEGED_SIZE)):
+            if name in self.extras:
+                _check(name, self.extras[name], (steps + 1, width), np.float32)
 
     @property
     def backward(self) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import re
 import sys
 import sysconfig
 import traceback
@@ -28,6 +29,11 @@ def describe_failure(error: BaseException) -> str:
     own = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_LIBRARIES)]
     place = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
     return f"{type(error).__name__}: {' '.join(str(error).split())}{place}"
+
+
+def is_reference(text: str) -> bool:
+    """Whether it has the form `module:name` or `file.py:name`."""
+    return bool(re.fullmatch(r"(.+\.py|[\w.]+):\w+", text))
 
 
 def find(path: str, role: str) -> Any:

@@ -1,6 +1,6 @@
 """The seams at which ROS, the twin and the learner plug in."""
 
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,6 +99,20 @@ class Policy(Protocol):
     def version(self) -> int | None: ...
 
     def act(self, observation: Observation) -> NDArray[np.float32]: ...
+
+
+@runtime_checkable
+class Planner(Protocol):
+    """A policy that remembers something within an episode, such as the rest of a chunk."""
+
+    def begin(self) -> None:
+        """Start an episode."""
+
+    def interrupt(self) -> None:
+        """The operator took the last step, so whatever was planned no longer fits."""
+
+    def notes(self, steps: int, last: Observation) -> dict[str, NDArray]:
+        """The extras to store with the episode, which ended at `last` after so many steps."""
 
 
 class Reward(Protocol):

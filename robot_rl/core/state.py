@@ -62,6 +62,8 @@ class Reading:
     """What `success/backward` says, in a task that runs both ways."""
     full_frames: dict[str, bytes] = field(default_factory=dict)
     """The uncropped JPEG behind the images, for each camera whose video is kept."""
+    privileged: NDArray[np.float32] | None = None
+    """The twin's ground truth, where a critic is to see it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,10 @@ Protobuf messages merge when they are concatenated, so both are appended to the 
 tool reads them as ordinary `metadata_props`, and we read them from the file's end, without the ONNX library.
 """
 
+import base64
 import hashlib
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +15,9 @@ from robot_rl.core.errors import DataError
 from robot_rl.core.settings import Settings
 from robot_rl.core.spec import Spec
 from robot_rl.data import container
+from robot_rl.data.weights import Weights
 
-_HEADER_KEY, _CHECK_KEY = b"robot_rl", b"robot_rl_check"
+_HEADER_KEY, _CHECK_KEY, _WEIGHTS_KEY = b"robot_rl", b"robot_rl_check", b"robot_rl_weights"
 _METADATA_PROPS, _KEY, _VALUE = 14, 1, 2  # field numbers in onnx.proto
 
 
@@ -27,18 +30,32 @@ class ExportHeader(Settings):
     config: dict[str, Any]
 
 
-def pack(model: bytes, header: ExportHeader) -> bytes:
-    """The file's bytes, from those of a ModelProto."""
+def pack(model: bytes, header: ExportHeader, weights: Weights | None = None) -> bytes:
+    """The file's bytes, from those of a ModelProto. `weights` let it be trained on: the graph has folded them."""
     text = header.model_dump_json().encode()
-    body = model + _entry(_HEADER_KEY, text)
+    trainable = _entry(_WEIGHTS_KEY, b"<%b>" % base64.b64encode(weights.pack())) if weights else b""
+    body = model + trainable + _entry(_HEADER_KEY, text)
     return body + _check(body, len(text))
 
 
 def is_exported(path: Path) -> bool:
     """By its name or, if it was renamed, by its end."""
-    with container.reading(path), path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - len(_check(b"", 0))))
-        return path.suffix == ".onnx" or _CHECK_KEY in file.read(len(_check(b"", 0)))
+    return _ends_with_check(path) or path.suffix == ".onnx"
+
+
+def is_ours(path: Path) -> bool:
+    """Whether a policy's file is anything but someone else's ONNX model."""
+    return _ends_with_check(path) or path.suffix != ".onnx"
+
+
+def read_weights(path: Path) -> Weights:
+    """Raises `DataError` if the file has none."""
+    blob = read(path)[1]
+    with container.reading(path):
+        # Up to five bytes of length lie between the key and the value.
+        if not (found := re.search(_WEIGHTS_KEY + rb"\x12.{1,5}?<([\w+/=]+)>", blob, re.DOTALL)):
+            raise DataError("it was exported without weights to train on. Give its run as init=, or it as base=")
+        return Weights.unpack(base64.b64decode(found[1]))[0]
 
 
 def read(path: Path) -> tuple[ExportHeader, bytes]:
@@ -54,6 +71,12 @@ def read(path: Path) -> tuple[ExportHeader, bytes]:
         header = json.loads(body[-header_size:])
         container.check_version(header["format_version"])
         return ExportHeader.model_validate(header), blob
+
+
+def _ends_with_check(path: Path) -> bool:
+    with container.reading(path), path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - len(_check(b"", 0))))
+        return _CHECK_KEY in file.read(len(_check(b"", 0)))
 
 
 def _check(body: bytes, header_size: int) -> bytes:

@@ -1,18 +1,20 @@
 """Replay for RLPD: an online buffer and a demo buffer over one store of frames."""
 
 import logging
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Set
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robot_rl.core.episode import Episode
+from robot_rl.core.episode import BASE_ACTIONS, PRIVILEGED, PRIVILEGED_SIZE, Episode
 from robot_rl.core.errors import DataError
 from robot_rl.core.spec import STATE, Spec
 from robot_rl.data.frames import Frames, Rows
 from robot_rl.data.labels import read_grips, ways_to_key_poses
+from robot_rl.data.pool import Part, Pool
+from robot_rl.data.returns import action_chunks, n_step_returns, penalised_rewards, sums_to_go
 
 _log = logging.getLogger(__name__)
 
@@ -23,6 +25,7 @@ class Batch:
 
     images: Any
     state: NDArray[np.float32]
+    """For a residual policy, with the base's action after it."""
     action: NDArray[np.float32]
     """Without the grippers' values."""
     reward: NDArray[np.float32]
@@ -35,7 +38,34 @@ class Batch:
     """(B, 6 for each arm): from the tool to its next key pose, in m and rad along tool axes. NaN if unknown."""
     grips: NDArray[np.int64]
     """(B, grippers, 3): the choice, whether it was a toggle, and the choice that was due."""
+    to_go: NDArray[np.float32]
+    """The discounted return that the episode went on to earn."""
+    old: NDArray[np.bool_]
+    """Whether the episode is from before this run."""
+    privileged: NDArray[np.float32]
+    """(B, 0) unless it is asked for."""
+    next_privileged: NDArray[np.float32]
     demo_count: int
+
+
+@dataclass(frozen=True)
+class Options:
+    """What more a row holds, and how rows are drawn. Each is the agent's setting of that name."""
+
+    chunk: int = 1
+    residual: bool = False
+    privileged: bool = False
+    pooled: bool = False
+    return_temperature: float = 0.0
+    old_share: float = 0.5
+
+    def widths(self, spec: Spec) -> tuple[int, int, int]:
+        """Of a row's state, action and privileged state."""
+        state = spec.state_size + self.residual * spec.action_size
+        return state, self.chunk * len(spec.axis_columns), self.privileged * PRIVILEGED_SIZE
+
+
+_PLAIN = Options()
 
 
 @dataclass(frozen=True)
@@ -43,14 +73,16 @@ class _Entry:
     rows: Rows  # T + 1, one for each observation
     is_demo: bool
     demo_rows: Rows
+    steps: Part
 
 
-def rows_within(budget: int, spec: Spec, frame_bytes: int) -> int:
+def rows_within(budget: int, spec: Spec, frame_bytes: int, options: Options = _PLAIN) -> int:
     """How many rows a `Replay` can have in `budget` bytes, if the frames of one take `frame_bytes`."""
-    floats = spec.state_size + len(spec.axis_columns) + spec.pose_size + 2
+    floats = sum(options.widths(spec)) + spec.pose_size + 3
     # The grips and the next row, and the row's number in the free list, in its entry and in both buffers.
     integers = 3 * len(spec.grip_columns) + 6
-    return budget // (frame_bytes + 4 * floats + 8 * integers)
+    weights = 2  # one in each buffer
+    return budget // (frame_bytes + 4 * floats + 8 * (integers + weights) + 1)
 
 
 class Replay:
@@ -68,20 +100,23 @@ class Replay:
         n_step: int,
         takeovers_are_demos: bool = True,
         takeover_penalty: float = 0.0,
+        options: Options = _PLAIN,
     ) -> None:
         """It has as many rows as `frames`. The penalty falls on the policy's last step before each takeover."""
         self._spec, self._frames, self._discount, self._n_step = spec, frames, discount, n_step
         self._takeovers_are_demos, self._takeover_penalty = takeovers_are_demos, takeover_penalty
-        capacity = frames.capacity
-        self._state = np.empty((capacity, spec.state_size), np.float32)
-        self._action = np.empty((capacity, len(spec.axis_columns)), np.float32)
+        self._options, capacity = options, frames.capacity
+        self._state, self._action, self._privileged = (
+            np.empty((capacity, width), np.float32) for width in options.widths(spec)
+        )
         self._grips = np.empty((capacity, len(spec.grip_columns), 3), np.int64)
         self._to_goal = np.empty((capacity, spec.pose_size), np.float32)
-        self._reward, self._bootstrap = np.empty((2, capacity), np.float32)
+        self._reward, self._bootstrap, self._to_go = np.empty((3, capacity), np.float32)
+        self._old = np.empty(capacity, np.bool_)
         self._next = np.empty(capacity, np.int64)
         self._free: Rows = np.arange(capacity)
         self._entries: dict[str, _Entry] = {}
-        self._buffers: tuple[Rows, Rows] | None = None
+        self._buffers: tuple[Pool, Pool] | None = None
         self._has_evicted = False
 
     @property
@@ -92,21 +127,39 @@ class Replay:
     def online_steps(self) -> int:
         return len(self._demo_and_online()[1])
 
+    @property
+    def old_steps(self) -> int:
+        """Those of `online_steps` that are from before this run."""
+        return self._demo_and_online()[1].old_rows
+
+    @property
+    def episode_ids(self) -> Set[str]:
+        return self._entries.keys()
+
     def add(self, episode_id: str, episode: Episode) -> None:
         """Take an episode whose id is new. Raises `DataError`, and evicts nothing, if it can never fit."""
-        rows = self._allocate(episode.info.steps + 1)
+        info, options = episode.info, self._options
+        base_actions = self._extra(episode_id, episode, BASE_ACTIONS, options.residual)
+        privileged = self._extra(episode_id, episode, PRIVILEGED, options.privileged)
+        rows = self._allocate(info.steps + 1)
         for camera, name in enumerate(self._spec.camera_names):
             self._frames.put(camera, rows, episode.observations[name])
-        self._state[rows] = episode.observations[STATE]
+        self._state[rows] = np.hstack([episode.observations[STATE], base_actions])
+        self._privileged[rows], self._old[rows] = privileged, info.old
         steps = rows[:-1]
-        self._action[steps], grips = episode.actions[:, self._spec.axis_columns], read_grips(episode)
+        self._action[steps], grips = action_chunks(episode, options.chunk), read_grips(episode)
         self._grips[steps] = np.stack([grips.choice, grips.toggles, grips.due], axis=-1)
         self._to_goal[steps] = ways_to_key_poses(episode, grips)
-        for row, (reward, bootstrap, end) in zip(steps, self._returns(episode), strict=True):
+        rewards = penalised_rewards(episode, self._takeover_penalty)
+        self._to_go[steps] = sums_to_go(rewards, self._discount)
+        returns = n_step_returns(episode, rewards, self._discount, self._n_step)
+        for row, (reward, bootstrap, end) in zip(steps, returns, strict=True):
             self._reward[row], self._bootstrap[row], self._next[row] = reward, bootstrap, rows[end]
-        is_demo = episode.info.purpose == "demo"
+        # Every imported episode is called a demo, however it went.
+        is_demo = info.purpose == "demo" and (info.success or not info.old)
         taught = steps[episode.takeovers & self._takeovers_are_demos]
-        self._entries[episode_id] = _Entry(rows, is_demo, steps if is_demo else taught)
+        whole = Part(steps, float(self._to_go[steps[0]]), info.old)
+        self._entries[episode_id] = _Entry(rows, is_demo, steps if is_demo else taught, whole)
         self._buffers = None
 
     def remove(self, episode_id: str) -> None:
@@ -119,7 +172,8 @@ class Replay:
         """Draw a batch. An empty buffer cedes its share. Without `with_next`, `next_images` is empty."""
         demo, online = self._demo_and_online()
         demo_count = size if not len(online) else round(size * demo_share) if len(demo) else 0
-        rows = np.concatenate([rng.choice(demo, demo_count), rng.choice(online, size - demo_count)])
+        demo_count *= not self._options.pooled
+        rows = np.concatenate([demo.draw(demo_count, rng), online.draw(size - demo_count, rng)])
         later = self._next[rows]
         return Batch(
             images=self._frames.take(rows, rng),
@@ -131,21 +185,17 @@ class Replay:
             next_state=self._state[later],
             to_goal=self._to_goal[rows],
             grips=self._grips[rows],
+            to_go=self._to_go[rows],
+            old=self._old[rows],
+            privileged=self._privileged[rows],
+            next_privileged=self._privileged[later],
             demo_count=demo_count,
         )
 
-    def _returns(self, episode: Episode) -> Iterator[tuple[float, float, int]]:
-        """For each step: its n-step reward, the weight of the value after that, and where that is."""
-        steps, takeovers = episode.info.steps, episode.takeovers
-        rewards = episode.rewards - self._takeover_penalty * np.append(takeovers[1:] & ~takeovers[:-1], False)
-        for start in range(steps):
-            end = start + 1
-            # Cut where control changes hands, so that a rescue is not credited to the policy.
-            while end < min(start + self._n_step, steps) and takeovers[end] == takeovers[start]:
-                end += 1
-            reward = float(rewards[start:end] @ self._discount ** np.arange(end - start))
-            terminal = end == steps and episode.info.terminal
-            yield reward, 0.0 if terminal else self._discount ** (end - start), end
+    def _extra(self, episode_id: str, episode: Episode, name: str, wanted: bool) -> NDArray:
+        if wanted and name not in episode.extras:
+            raise DataError(f"Episode {episode_id} lacks '{name}', which this agent learns from.")
+        return episode.extras[name] if wanted else np.empty((episode.info.steps + 1, 0))
 
     def _allocate(self, count: int) -> Rows:
         if len(self._free) < count:
@@ -171,11 +221,13 @@ class Replay:
         while len(self._free) < count:
             self.remove(next(key for key, entry in self._entries.items() if not entry.is_demo))
 
-    def _demo_and_online(self) -> tuple[Rows, Rows]:
+    def _demo_and_online(self) -> tuple[Pool, Pool]:
         if self._buffers is None:
-            entries, none = self._entries.values(), np.empty(0, np.int64)
+            entries, options = self._entries.values(), self._options
+            demo = [replace(entry.steps, rows=entry.demo_rows) for entry in entries]
+            online = [entry.steps for entry in entries if options.pooled or not entry.is_demo]
             self._buffers = (
-                np.concatenate([none, *(entry.demo_rows for entry in entries)]),
-                np.concatenate([none, *(entry.rows[:-1] for entry in entries if not entry.is_demo)]),
+                Pool(demo, options.return_temperature, options.old_share),
+                Pool(online, options.return_temperature, options.old_share),
             )
         return self._buffers

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from robot_rl.core.spec import Spec
 from robot_rl.data import container
 
+FINGERPRINT = "backbone_fingerprint"
+"""Weights name their frozen backbone, and do not carry it. This key of their `network` says which it was."""
 _KIND = "policy"
 
 

@@ -34,15 +34,16 @@ class Agent(nn.Module):
     """The networks and their losses. An agent from outside the package overrides `targets` or `losses`.
 
     A batch maps names to tensors of B rows: `images`, `state`, `action`, `reward`, `discount`, `next_images`,
-    `next_state`, `to_goal` and `grips`, as in replay; standard normal `noise` and `next_noise` (B, A); and `pair`, the
-    numbers of two critics.
+    `next_state` and the other arrays of replay's `Batch`; standard normal `noise` and `next_noise` (B, A); and `pair`,
+    the numbers of two critics.
     """
 
     def __init__(self, spec: Spec, settings: AgentSettings, backbone_size: int = 0) -> None:
         super().__init__()
         self.settings, network = settings, settings.network
         self.policy = PolicyNetwork(spec, network, backbone_size)
-        sizes = (network.critics, self.policy.encoder.size + len(spec.axis_columns), network.hidden)
+        _, actions, privileged = settings.replay_options.widths(spec)
+        sizes = (network.critics, self.policy.encoder.size + privileged + actions, network.hidden)
         if network.bins and settings.value_bounds:
             low, high = settings.value_bounds
             self.critics: Critics = BinnedCritics(*sizes, network.bins, low, high)
@@ -53,6 +54,8 @@ class Agent(nn.Module):
         self.averaged_policy = copy.deepcopy(self.policy).requires_grad_(False)
         self.log_temperature = nn.Parameter(torch.tensor(math.log(settings.temperature)))
         self._target_entropy = settings.entropy_per_axis * len(spec.axis_columns)
+        self.draws: dict[str, tuple[int, ...]] = {}
+        """More standard normal noise for its batches: the shape of one row, by name."""
 
     def losses(self, batch: Tensors, step: Step) -> Tensors:
         """Scalars by name. Those that end in `_loss` are summed and minimised; the others are only logged."""
@@ -62,8 +65,7 @@ class Agent(nn.Module):
         if step.critics:
             with torch.no_grad():
                 batch = {**batch, "next_features": self._next_features(batch)}
-                target = self.targets(batch)
-            losses |= {"critic_loss": self.critics.loss(features, batch["action"], target), "q": target.mean()}
+            losses |= self._critic_losses(features, batch)
         if step.clone:
             count = step.demo_count
             losses["clone_loss"] = self._clone_loss(features[:count], batch["action"][:count])
@@ -72,15 +74,25 @@ class Agent(nn.Module):
         if goal is not None and (step.clone or step.improve):
             losses["goal_loss"] = self._goal_loss(goal, batch["to_goal"])
         if step.improve:
-            # Detached: an actor that may bend the shared features learns to fool the critics.
-            losses |= self._actor_losses(features.detach(), batch["noise"])
+            losses |= self._actor_losses(features, batch)
         return losses
 
     def targets(self, batch: Tensors) -> Tensor:
         """(B,), by the lower of two critics. Entropy is left out, as suits sparse rewards."""
         features = self._next_features(batch)
-        value = self.target_critics(features, self.averaged_policy.actor.sample(features, batch["next_noise"])[0])
+        action = self.averaged_policy.actor.sample(features, batch["next_noise"])[0]
+        value = self.target_critics(self._for_critics(features, batch["next_privileged"]), action)
         return batch["reward"] + batch["discount"] * self._bounded(value[batch["pair"]].amin(0))
+
+    def _critic_losses(self, features: Tensor, batch: Tensors) -> Tensors:
+        with torch.no_grad():
+            target = self.targets(batch)
+        seen = self._for_critics(features, batch["privileged"])
+        return {"critic_loss": self.critics.loss(seen, batch["action"], target), "q": target.mean()}
+
+    def _for_critics(self, features: Tensor, privileged: Tensor) -> Tensor:
+        """They keep the actor's view beside the truth: else they would value actions that it cannot find."""
+        return torch.cat([features, privileged], dim=1) if self.settings.network.privileged else features
 
     def _next_features(self, batch: Tensors) -> Tensor:
         if "next_features" in batch:
@@ -105,24 +117,27 @@ class Agent(nn.Module):
             losses["gripper_loss"] = (values.gather(-1, choice[..., None])[..., 0] - target).square().mean()
         if step.clone:
             count = step.demo_count
-            surprise = F.cross_entropy(values[:count].flatten(0, 1) / _GRIP_GAP, due[:count].flatten())
-            losses["gripper_clone_loss"] = _GRIP_CLONING * self.settings.clone_weight * surprise
+            losses["gripper_clone_loss"] = self.settings.clone_weight * self._grip_surprise(values[:count], due[:count])
         return losses
+
+    def _grip_surprise(self, values: Tensor, due: Tensor) -> Tensor:
+        return _GRIP_CLONING * F.cross_entropy(values.flatten(0, 1) / _GRIP_GAP, due.flatten())
 
     def _clone_loss(self, features: Tensor, action: Tensor) -> Tensor:
         """Also trains the encoder: an operator's action says where the goal is long before a reward does."""
-        mode = self.policy.actor(features)[0].tanh()
-        return self.settings.clone_weight * (mode - action).square().sum(-1).mean()
+        return self.settings.clone_weight * (self.policy.actor.mode(features) - action).square().sum(-1).mean()
 
     def _goal_loss(self, predicted: Tensor, to_goal: Tensor) -> Tensor:
         """Where a successful episode grasped, let go or ended is a label for each of its frames, and it comes free."""
         label = to_goal / self.policy.encoder.goal_scale
         return ((predicted - label.nan_to_num()).abs() * label.isfinite()).mean()
 
-    def _actor_losses(self, features: Tensor, noise: Tensor) -> Tensors:
-        action, log_probability = self.policy.actor.sample(features, noise)
+    def _actor_losses(self, features: Tensor, batch: Tensors) -> Tensors:
+        features = features.detach()  # an actor that may bend the shared features learns to fool the critics
+        action, log_probability = self.policy.actor.sample(features, batch["noise"])
         frozen = {name: value.detach() for name, value in self.critics.named_parameters()}
-        value = torch.func.functional_call(self.critics, frozen, (features, action)).mean()
+        seen = self._for_critics(features, batch["privileged"])
+        value = self._actor_value(torch.func.functional_call(self.critics, frozen, (seen, action)))
         entropy, temperature = -log_probability.mean(), self.log_temperature.detach().exp()
         return {
             "actor_loss": -value - temperature * entropy,
@@ -130,6 +145,10 @@ class Agent(nn.Module):
             "entropy": entropy,
             "temperature": temperature,
         }
+
+    def _actor_value(self, values: Tensor) -> Tensor:
+        """What the actor raises, of the critics' `values` (E, B)."""
+        return values.mean()
 
 
 def to_arrays(tensors: Tensors) -> dict[str, NDArray]:

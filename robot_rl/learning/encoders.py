@@ -99,6 +99,8 @@ class Encoder(nn.Module):
         self.goal_only = settings.goal_only and self.goal_head is not None
         if self.goal_only:
             self.size -= features * len(spec.cameras) + spec.pose_size
+        self._residual = bool(settings.residual)
+        self.size += spec.action_size * self._residual
         # Physical scales, not statistics: a value that never moved in the demos must not blow up later.
         scales, is_pose = [], torch.zeros(spec.state_size, dtype=torch.bool)
         for arm, columns in spec.layout:
@@ -116,12 +118,14 @@ class Encoder(nn.Module):
         return self.state_scale[self._poses]
 
     def forward(self, images: Tensor, state: Tensor) -> Tensor:
-        """Views (cameras, B, ...) and (B, S) to (B, size)."""
+        """Views (cameras, B, ...) and (B, S) to (B, size). A residual's both end with its base's action."""
         return self.with_goal(images, state)[0]
 
     def with_goal(self, images: Tensor, state: Tensor) -> tuple[Tensor, Tensor | None]:
         """The features, and the predicted way to the goal: (B, 6 for each arm), in `goal_scale`."""
-        parts, goal = [(state / self.state_scale).clamp(-_MAX_INPUT, _MAX_INPUT)], None
+        if self._residual:
+            state, base_action = state[:, : len(self.state_scale)], state[:, len(self.state_scale) :]
+        parts, goal = [self.scaled(state)], None
         if self.images is not None:
             parts.append(F.layer_norm(self.images(images).float(), (self._features,)).tanh().transpose(0, 1).flatten(1))
         if self.goal_head is not None:
@@ -131,4 +135,7 @@ class Encoder(nn.Module):
                 parts = [parts[0][:, self._others]]
             # The second copy spreads out the last millimetres, where the action must change the most.
             parts += [goal.detach(), (_GOAL_ZOOM * goal.detach()).tanh()]
-        return torch.cat(parts, dim=1), goal
+        return torch.cat([*parts, base_action] if self._residual else parts, dim=1), goal
+
+    def scaled(self, state: Tensor) -> Tensor:
+        return (state / self.state_scale).clamp(-_MAX_INPUT, _MAX_INPUT)

@@ -98,7 +98,7 @@ def build_frames(spec: Spec, settings: AgentSettings, backbone: Backbone | None,
 
 
 def _capacity(spec: Spec, settings: AgentSettings, row_bytes: int) -> int:
-    rows = rows_within(settings.replay_bytes, spec, row_bytes)
+    rows = rows_within(settings.replay_bytes, spec, row_bytes, settings.replay_options)
     if rows < 2:
         raise ConfigError(f"agent.replay_bytes={settings.replay_bytes} has no room for one step of these cameras.")
     return min(rows, settings.replay_capacity)

@@ -1,9 +1,20 @@
-"""A layer that the encoders and the critics share."""
+"""Layers that several networks share."""
 
 import math
 
 import torch
 from torch import Tensor, nn
+
+
+def two_layers(inputs: int, hidden: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Linear(inputs, hidden), nn.LayerNorm(hidden), nn.ReLU(inplace=True),
+        nn.Linear(hidden, hidden), nn.LayerNorm(hidden), nn.ReLU(inplace=True),
+    )  # fmt: skip
+
+
+def perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    return two_layers(inputs, hidden).append(nn.Linear(hidden, outputs))
 
 
 class EnsembleLinear(nn.Module):

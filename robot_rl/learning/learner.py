@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
 from robot_rl.core.episode import Episode
 from robot_rl.core.errors import RobotRLError
@@ -18,15 +18,19 @@ from robot_rl.core.plugins import find_class
 from robot_rl.core.spec import Spec
 from robot_rl.data import container, episodes, transfer
 from robot_rl.data.replay import Replay
-from robot_rl.data.weights import Weights
-from robot_rl.learning import checkpoints
+from robot_rl.data.weights import FINGERPRINT, Weights
+from robot_rl.learning import checkpoints, start
 from robot_rl.learning.agent import Agent, Step, to_arrays
 from robot_rl.learning.device import prepare_device
 from robot_rl.learning.frames import build_frames
-from robot_rl.learning.policy import FINGERPRINT, open_backbone
+from robot_rl.learning.h2o import H2o
+from robot_rl.learning.offline import CalQl, Iql
+from robot_rl.learning.policy import open_backbone
+from robot_rl.learning.rl100 import Rl100
 from robot_rl.learning.settings import AgentSettings
 from robot_rl.learning.trainer import Trainer
 
+_AGENTS: dict[str, type[Agent]] = {"sac": Agent, "iql": Iql, "cal_ql": CalQl, "h2o": H2o, "rl100": Rl100}
 _BEHIND_SECONDS = 30  # of robot time not yet learned from; an episode arrives whole, so some is normal
 _CHECK_UPDATES = 100  # between looks for a NaN: each makes a GPU finish its queue
 _MAX_ROLLBACKS = 3  # to one checkpoint
@@ -49,12 +53,16 @@ class Learner:
         self._spec, self._settings, self._seed, self._needs_demos = spec, settings, seed, needs_demos
         self._device = prepare_device(settings)
         backbone, backbone_size = open_backbone(spec, settings.network)
-        self._fingerprint = backbone.fingerprint if backbone else None
-        kind = find_class(settings.plugin, Agent, "agent") if settings.plugin else Agent
+        self._backbone, self._fingerprint = backbone, backbone.fingerprint if backbone else None
+        kind = find_class(settings.plugin, Agent, "agent") if settings.plugin else _AGENTS[settings.method]
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             self.agent = kind(spec, settings, backbone_size)
         self.trainer = Trainer(self.agent, self._device)
+        fresh = self.trainer.arrays()
+        taken = start.read(folder, fresh, self._fingerprint)
+        self.trainer.restore(fresh | taken)
+        self._has_start, self._critic_warmup = bool(taken), 0 if start.has_critics(taken) else settings.critic_warmup
         self.replay = Replay(
             spec,
             build_frames(spec, settings, backbone, self._device),
@@ -62,6 +70,7 @@ class Learner:
             settings.n_step,
             settings.takeovers_are_demos,
             settings.takeover_penalty,
+            settings.replay_options,
         )
         self._store, self._checkpoints = episodes.EpisodeStore(folder / "episodes"), folder / "checkpoints"
         self.updates = self._saved_updates = checkpoints.restore(self._checkpoints, self.trainer, self._fingerprint)
@@ -106,9 +115,9 @@ class Learner:
             if discarded not in self._store.discarded():
                 self._store.discard(discarded)
             self.replay.remove(discarded)
-        elif content.header["demos"] or not self._needs_demos:
+        elif content.header["demos"] or self._has_start or not self._needs_demos:
             self._demos_complete = True
-            if self.agent.policy.encoder.goal_only and not self.replay.demo_steps:
+            if self.agent.policy.encoder.goal_only and not (self.replay.demo_steps or self._has_head_start):
                 _log.warning(
                     "With no demos, agent.network.goal_only leaves the policy blind until an episode succeeds. "
                     "Guide the first ones to the goal, or set it to false."
@@ -119,15 +128,7 @@ class Learner:
         """One update. Its randomness follows from its number, so a resumed run draws what it would have."""
         started, settings = time.perf_counter(), self._settings
         rng = np.random.default_rng([self._seed, self.updates, *[self.rollbacks] * bool(self.rollbacks)])
-        on_demos, clones = self.updates < self._pretrain_updates, settings.clone_weight > 0
-        # Critics that have seen only demos cannot rank other actions, and would ruin a cloned actor.
-        critics = settings.reinforce and not (clones and on_demos)
-        # Without the critics, only the demo buffer's half of a batch would be used.
-        size, share = (settings.batch_size, settings.demo_share) if critics else (settings.batch_size // 2, 1.0)
-        batch = self.replay.sample(size, share, rng, with_next=critics)
-        actors_turn = not critics or self.updates % settings.actor_every == 0
-        step = Step(batch.demo_count, critics, clones and actors_turn and batch.demo_count > 0, critics and actors_turn)
-        self._metrics |= self.trainer.update(batch, step, rng)
+        self._train(rng)
         self.updates += 1
         self._update_seconds.append(time.perf_counter() - started)
         if self.updates % settings.checkpoint_updates == 0:
@@ -143,12 +144,7 @@ class Learner:
 
     def weights(self) -> Weights:
         """A copy of the policy."""
-        arrays = to_arrays(self.agent.averaged_policy.state_dict())
-        if not _finite(arrays):
-            raise self._diverged()
-        return Weights(
-            self._spec, {**self._settings.network.model_dump(), FINGERPRINT: self._fingerprint}, self.updates, arrays
-        )
+        return self._as_weights(self.agent.averaged_policy)
 
     def save(self) -> None:
         """Write a checkpoint, if anything was learned since the last one. A full disk only costs the checkpoint."""
@@ -187,6 +183,29 @@ class Learner:
             },
         }
 
+    def _train(self, rng: np.random.Generator) -> None:
+        settings, online_updates = self._settings, self.updates - self._pretrain_updates
+        clones = settings.clone_weight > 0
+        # Critics that have seen only demos cannot rank other actions, and would ruin a cloned actor.
+        critics = settings.reinforce and not (clones and online_updates < 0)
+        # Without the critics, only the demo buffer's half of a batch would be used.
+        size, share = (settings.batch_size, settings.demo_share) if critics else (settings.batch_size // 2, 1.0)
+        batch = self.replay.sample(size, share, rng, with_next=critics)
+        actors_turn = not critics or self.updates % settings.actor_every == 0
+        improve = critics and actors_turn and not 0 <= online_updates < self._critic_warmup
+        step = Step(batch.demo_count, critics, clones and actors_turn and batch.demo_count > 0, improve)
+        self._metrics |= self.trainer.update(batch, step, rng)
+
+    def _as_weights(self, policy: nn.Module) -> Weights:
+        if not _finite(arrays := to_arrays(policy.state_dict())):
+            raise self._diverged()
+        network = {**self._settings.network.model_dump(), FINGERPRINT: self._fingerprint}
+        return Weights(self._spec, network, self.updates, arrays)
+
+    @property
+    def _has_head_start(self) -> bool:
+        return self._has_start or bool(self.replay.old_steps)
+
     @property
     def _wanted_rate(self) -> float:
         return self._settings.updates_per_step * self._spec.rate_hz
@@ -194,7 +213,10 @@ class Learner:
     @property
     def _pretrain_updates(self) -> int:
         """Those that are made before the arm moves."""
-        return self._settings.pretrain_updates * self._has_demos
+        settings = self._settings
+        # Cloning of the demo buffer has no use for other old episodes.
+        has_old = self.replay.old_steps and (settings.pooled or not settings.clone_weight)
+        return settings.pretrain_updates * bool(self._has_demos or has_old)
 
     @property
     def _has_demos(self) -> bool:
@@ -205,12 +227,14 @@ class Learner:
         if not (self._demos_complete and has_data):
             return 0
         robot_seconds = sum(share.robot_seconds for share in self._cells.values())
-        return max(0, self._pretrain_updates + int(robot_seconds * rate) - self.updates)
+        # As in WSRL, the first online batches are of the policy as it came, and not of a single episode.
+        warmed_up = self.replay.online_steps - self.replay.old_steps >= self._settings.warmup_steps
+        return max(0, self._pretrain_updates + int(robot_seconds * rate) * warmed_up - self.updates)
 
     def _remember(self, episode_id: str, episode: Episode) -> None:
         self.replay.add(episode_id, episode)
         self.received.add(episode_id)
-        if episode.info.purpose == "training":
+        if episode.info.purpose == "training" and not episode.info.old:
             share = self._cells[episode.info.cell]
             share.episodes += 1
             share.robot_seconds = max(share.robot_seconds, episode.info.robot_seconds)

@@ -1,25 +1,20 @@
 """The actor and the critic ensemble."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from robot_rl.core.spec import Spec
+from robot_rl.learning.diffusion import Denoiser
 from robot_rl.learning.encoders import Encoder
-from robot_rl.learning.layers import EnsembleLinear
+from robot_rl.learning.layers import EnsembleLinear, two_layers
 from robot_rl.learning.settings import NetworkSettings
 
 _LOG_STD_RANGE = (-4.0, 0.5)
 _BLUR = 0.75  # bin widths
-
-
-def _two_layers(inputs: int, hidden: int) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Linear(inputs, hidden), nn.LayerNorm(hidden), nn.ReLU(inplace=True),
-        nn.Linear(hidden, hidden), nn.LayerNorm(hidden), nn.ReLU(inplace=True),
-    )  # fmt: skip
 
 
 class Actor(nn.Module):
@@ -27,7 +22,7 @@ class Actor(nn.Module):
 
     def __init__(self, inputs: int, hidden: int, actions: int) -> None:
         super().__init__()
-        self.body = _two_layers(inputs, hidden)
+        self.body = two_layers(inputs, hidden)
         self.head = nn.Linear(hidden, 2 * actions)
         # A new policy makes small moves around zero.
         self.head.weight.data *= 0.1
@@ -39,6 +34,10 @@ class Actor(nn.Module):
         low, high = _LOG_STD_RANGE
         return mean, low + (high - low) * spread.sigmoid()
 
+    def mode(self, features: Tensor) -> Tensor:
+        """The most likely actions, (B, A)."""
+        return self(features)[0].tanh()
+
     def sample(self, features: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         """Actions (B, A) and their log-probabilities (B,), from standard normal `noise` (B, A)."""
         mean, log_std = self(features)
@@ -46,6 +45,33 @@ class Actor(nn.Module):
         gaussian = -0.5 * noise.square() - log_std - 0.5 * math.log(2 * math.pi)
         squash = 2 * (math.log(2) - raw - F.softplus(-2 * raw))  # log(1 - tanh²), without cancellation
         return raw.tanh(), (gaussian - squash).sum(-1)
+
+
+class ResidualActor(Actor):
+    """Adds at most `scale` to each axis of the base's action, with which the features end. At first it adds nothing."""
+
+    _base_axes: Tensor
+
+    def __init__(self, inputs: int, hidden: int, spec: Spec, scale: float) -> None:
+        super().__init__(inputs, hidden, len(spec.axis_columns))
+        nn.init.zeros_(self.head.weight)
+        self._scale = scale
+        self.register_buffer(
+            "_base_axes", torch.tensor(spec.axis_columns) + inputs - spec.action_size, persistent=False
+        )
+
+    def mode(self, features: Tensor) -> Tensor:
+        return self._added(features, super().mode(features))
+
+    def sample(self, features: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """The log-probabilities are the correction's."""
+        correction, log_probability = super().sample(features, noise)
+        return self._added(features, correction), log_probability
+
+    def _added(self, features: Tensor, correction: Tensor) -> Tensor:
+        action = features[:, self._base_axes] + self._scale * correction
+        # The gradient passes the limit: else nothing could bring back an action that lies beyond it.
+        return action + (action.clamp(-1, 1) - action).detach()
 
 
 class Critics(nn.Module):
@@ -99,7 +125,7 @@ class GripperCritic(nn.Module):
 
     def __init__(self, inputs: int, hidden: int, grippers: int) -> None:
         super().__init__()
-        self.body, self.head = _two_layers(inputs, hidden), nn.Linear(hidden, 3 * grippers)
+        self.body, self.head = two_layers(inputs, hidden), nn.Linear(hidden, 3 * grippers)
         # A new policy holds.
         self.head.weight.data *= 0.01
         self.head.bias.data = torch.tensor([-0.05, 0.0, -0.05]).repeat(grippers)
@@ -117,14 +143,23 @@ class PolicyNetwork(nn.Module):
         """With a backbone, it takes the `backbone_size` features of each view in place of its pixels."""
         super().__init__()
         self.encoder = Encoder(spec, settings, backbone_size)
-        self.actor = Actor(self.encoder.size, settings.hidden, len(spec.axis_columns))
+        size, hidden, axes = self.encoder.size, settings.hidden, len(spec.axis_columns)
+        self.actor: Any = (
+            Denoiser(size, hidden, settings.chunk * axes, settings.denoising_steps)
+            if settings.denoising_steps
+            else ResidualActor(size, hidden, spec, settings.residual)
+            if settings.residual
+            else Actor(size, hidden, axes)
+        )
         grippers = len(spec.grip_columns)
-        self.gripper = GripperCritic(self.encoder.size, settings.hidden, grippers) if grippers else None
+        self.gripper = GripperCritic(size, hidden, grippers) if grippers and not settings.residual else None
+        self._chunk, self._base_grips = settings.chunk, [column - spec.action_size for column in spec.grip_columns]
         self._order = torch.tensor(spec.axis_columns + spec.grip_columns).argsort().tolist()
 
-    def action(self, features: Tensor, noise: Tensor | None = None) -> Tensor:
-        """(B, A): the most likely axes, or those drawn with standard normal `noise`, and the best grips."""
-        axes = self.actor(features)[0].tanh() if noise is None else self.actor.sample(features, noise)[0]
-        if self.gripper is None:
+    def actions(self, features: Tensor, axes: Tensor) -> Tensor:
+        """(chunk, A): the actor's `axes` for a batch of one, with the best grips, or a residual's base's."""
+        axes = axes.view(self._chunk, -1)
+        if not self._base_grips:
             return axes
-        return torch.cat([axes, self.gripper(features).argmax(-1).float() - 1], dim=1)[:, self._order]
+        grips = self.gripper(features).argmax(-1).float() - 1 if self.gripper else features[:, self._base_grips]
+        return torch.cat([axes, F.pad(grips, (0, 0, 0, self._chunk - 1))], dim=1)[:, self._order]

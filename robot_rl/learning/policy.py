@@ -5,16 +5,16 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from robot_rl.core.chunks import ChunkedPolicy
+from robot_rl.core.episode import CHAINS, PLANNED_AT
 from robot_rl.core.errors import DataError
 from robot_rl.core.spec import STATE, Spec
 from robot_rl.core.state import Observation
-from robot_rl.data.weights import Weights
+from robot_rl.data.weights import FINGERPRINT, Weights
 from robot_rl.learning.backbones import Backbone, load_backbone
+from robot_rl.learning.diffusion import Denoiser
 from robot_rl.learning.networks import PolicyNetwork
 from robot_rl.learning.settings import NetworkSettings
-
-FINGERPRINT = "backbone_fingerprint"
-"""Weights name their frozen backbone, and do not carry it. This key of their `network` says which it was."""
 
 
 def open_backbone(spec: Spec, settings: NetworkSettings) -> tuple[Backbone | None, int]:
@@ -25,10 +25,11 @@ def open_backbone(spec: Spec, settings: NetworkSettings) -> tuple[Backbone | Non
     return backbone, backbone.size(*spec.view_shape[:2])
 
 
-class TorchPolicy:
+class TorchPolicy(ChunkedPolicy):
     """A policy on the CPU. It takes its most likely action until `explore` is called."""
 
     def __init__(self, weights: Weights) -> None:
+        super().__init__()
         settings = NetworkSettings.model_validate({k: v for k, v in weights.network.items() if k != FINGERPRINT})
         self.backbone, backbone_size = open_backbone(weights.spec, settings)
         if self.backbone and self.backbone.fingerprint != weights.network[FINGERPRINT]:
@@ -36,9 +37,12 @@ class TorchPolicy:
         self.network = PolicyNetwork(weights.spec, settings, backbone_size)
         self._cameras, self._axes = weights.spec.camera_names, len(weights.spec.axis_columns)
         self._noise: torch.Generator | None = None
+        self._state_size = weights.spec.state_size + bool(settings.residual) * weights.spec.action_size
+        self._steps = 0
+        self._chains: dict[int, NDArray] = {}
         self.load(weights)
         # The first call sets up kernels, which must not delay a command.
-        self.act(weights.spec.blank_observation())
+        self.plan(self.blank_observation())
 
     @property
     def version(self) -> int:
@@ -57,10 +61,37 @@ class TorchPolicy:
         """uint8 (cameras, H, W, 3) and (S,) to the actor's input, as a batch of one."""
         return self.network.encoder((self.backbone(images) if self.backbone else images)[:, None], state[None])
 
-    @torch.inference_mode()
+    def blank_observation(self) -> Observation:
+        """Zeros, in the shapes of its inputs. A residual's state ends with its base's action."""
+        blank = self.weights.spec.blank_observation()
+        return blank | {STATE: np.zeros(self._state_size, np.float32)}
+
+    def begin(self) -> None:
+        super().begin()
+        self._steps, self._chains = 0, {}
+
     def act(self, observation: Observation) -> NDArray[np.float32]:
-        """An action of shape (A,)."""
+        action = super().act(observation)
+        self._steps += 1
+        return action
+
+    @torch.inference_mode()
+    def plan(self, observation: Observation) -> NDArray[np.float32]:
         images = torch.from_numpy(np.array([observation[name] for name in self._cameras], np.uint8))
         features = self.features(images, torch.tensor(observation[STATE]))
-        noise = None if self._noise is None else torch.randn(1, self._axes, generator=self._noise)
-        return self.network.action(features, noise)[0].numpy()
+        return self.network.actions(features, self._choose_axes(features)).numpy()
+
+    def notes(self, steps: int, last: Observation) -> dict[str, NDArray]:
+        """A diffusion policy's samples, which PPO needs whole."""
+        planned = [step for step in self._chains if step < steps]
+        return {PLANNED_AT: np.array(planned), CHAINS: np.stack([self._chains[s] for s in planned])} if planned else {}
+
+    def _choose_axes(self, features: Tensor) -> Tensor:
+        actor = self.network.actor
+        if self._noise is None:
+            return actor.mode(features)
+        if not isinstance(actor, Denoiser):
+            return actor.sample(features, torch.randn(1, self._axes, generator=self._noise))[0]
+        chain = actor.chain(features, torch.randn(1, actor.steps + 1, actor.size, generator=self._noise))
+        self._chains[self._steps] = chain[0].numpy()
+        return chain[:, -1].clamp(-1, 1)

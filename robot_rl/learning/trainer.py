@@ -1,6 +1,7 @@
 """Makes an agent's gradient steps, as fast as the device allows."""
 
 from collections.abc import Callable
+from types import SimpleNamespace
 
 import numpy as np
 import torch
@@ -29,13 +30,27 @@ class Trainer:
         self._losses = torch.compile(agent.losses, dynamic=False) if self._settings.compile else agent.losses
         self._run: Callable[[Tensors, Step], Tensors] = GraphedUpdate(self._step) if graphed else self._step
 
-    def update(self, batch: Batch, step: Step, rng: np.random.Generator) -> Tensors:
+    def update(self, batch: Batch | SimpleNamespace, step: Step, rng: np.random.Generator) -> Tensors:
         """One gradient step. All its randomness is drawn here, so every device makes the same one."""
         noise, next_noise = rng.standard_normal((2, *batch.action.shape), np.float32)
         pair = rng.permutation(self._settings.network.critics)[:2]
         arrays = {**vars(batch), "noise": noise, "next_noise": next_noise, "pair": pair}
-        del arrays["demo_count"]
+        for name, shape in self.agent.draws.items():
+            arrays[name] = rng.standard_normal((len(noise), *shape), np.float32)
+        arrays.pop("demo_count", None)
         return self._run({name: torch.as_tensor(array, device=self._device) for name, array in arrays.items()}, step)
+
+    def set_rate(self, rate: float) -> None:
+        """Change the learning rate."""
+        (group,) = self._optimiser.param_groups
+        if group["lr"] != rate:
+            group["lr"], self._run = rate, self._step  # a captured graph would keep the old one
+
+    def forget(self) -> None:
+        """Restart the optimiser's moments. They stay where they are in memory, for a captured graph's sake."""
+        for moments in self._optimiser.state.values():
+            for moment in moments.values():
+                moment.zero_()
 
     def arrays(self) -> dict[str, NDArray]:
         """A copy of every parameter and of the optimiser's state."""

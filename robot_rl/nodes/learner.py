@@ -13,7 +13,7 @@ from robot_rl.core.errors import DataError
 from robot_rl.data import container
 from robot_rl.data.seal import Seal
 from robot_rl.data.transfer import EPISODES, MAX_CELLS, STATUS, WEIGHTS, Inbox
-from robot_rl.learning.learner import Learner
+from robot_rl.learning.pipeline import build_learner
 from robot_rl.nodes import messages
 from robot_rl.nodes.base import LATCHED, JobNode, run_node
 from robot_rl.runtime import signals
@@ -33,7 +33,8 @@ class LearnerNode(JobNode):
         assert job.folder
         config = job.config
         needs_demos = job.in_fleet and bool(config.agent.demo_share and config.demo_episodes)
-        self._learner = Learner(config.spec, config.agent, config.seed, RunFolder(job.folder).learner, needs_demos)
+        folder = RunFolder(job.folder).learner
+        self._learner = build_learner(config.spec, config.agent, config.seed, folder, needs_demos)
         super().__init__("learner", job, context)
         self._inbox, self._seal = Inbox(job.learners_run, self._learner.received), Seal.read(config.fleet.key_file)
         self._spec = config.spec.model_dump(mode="json")

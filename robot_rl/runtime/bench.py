@@ -9,7 +9,7 @@ from pathlib import Path
 from robot_rl.acting.desk import Desk
 from robot_rl.evaluation import tally
 from robot_rl.evaluation.results import Episodes, Result, first_reliable, seed_kind
-from robot_rl.learning.learner import Learner
+from robot_rl.learning.pipeline import build_learner
 from robot_rl.runtime.bench_demos import provide_demos
 from robot_rl.runtime.bench_plan import FINISHED, BenchRun, digest, portable
 from robot_rl.runtime.bench_scores import Scorer
@@ -57,7 +57,7 @@ def _find_folder(run: BenchRun, root: Path) -> RunFolder:
 def _train(run: BenchRun, folder: RunFolder, run_id: str, desk: Desk, enough: Callable[[], bool]) -> None:
     config = run.config
     with lockstep_actor(config, desk) as actor:
-        learner = Learner(config.spec, config.agent, config.seed, folder.learner)
+        learner = build_learner(config.spec, config.agent, config.seed, folder.learner)
         try:
             Training(config, folder, run_id, actor, LocalLink(learner), enough).run()
         finally:

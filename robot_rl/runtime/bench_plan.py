@@ -106,6 +106,8 @@ def _load(overrides: Sequence[str]) -> Config:
         raise ConfigError("robot-rl bench needs a budget, so stop.robot_minutes cannot be null.")
     if not config.eval_episodes:
         raise ConfigError("robot-rl bench scores snapshots, so eval_episodes cannot be 0.")
+    if (agent := config.agent).network.residual or agent.network.privileged or agent.curriculum:
+        raise ConfigError("robot-rl bench gives all agents the same start: no base, privileged critics or curriculum.")
     return config
 
 

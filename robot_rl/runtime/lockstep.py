@@ -14,6 +14,7 @@ from robot_rl.runtime.settings import Config
 from robot_rl.twin.arm import TwinArm
 from robot_rl.twin.cameras import Cameras
 from robot_rl.twin.operator import SimulatedOperator
+from robot_rl.twin.privileged import privileged_state
 from robot_rl.twin.simulation import TICK, Twin
 
 
@@ -103,7 +104,9 @@ class LockstepRobot:
         self._raise_if_stopped()
         twin, peak_force, self._peak_force = self.twin, self._peak_force, 0.0
         states, undone = [arm.state for arm in twin.arms], self._config.task.two_way and twin.succeeded(backward=True)
-        return Reading(self.clock.stamp(), states, self.cameras.capture(), twin.succeeded(), peak_force, undone)
+        truth = privileged_state(twin) if self._config.agent.network.privileged else None
+        images = self.cameras.capture()
+        return Reading(self.clock.stamp(), states, images, twin.succeeded(), peak_force, undone, privileged=truth)
 
     def sense(self, arm: int = 0) -> tuple[Pose, Stick]:
         return self.twin.arms[arm].state.pose, self.arms[arm].teleop.stick()

@@ -11,6 +11,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
 from robot_rl.core.errors import ConfigError
+from robot_rl.core.plugins import is_reference
 from robot_rl.core.settings import flatten
 from robot_rl.runtime.decimal_commas import refuse_decimal_comma
 from robot_rl.runtime.keys import takes_text
@@ -27,6 +28,8 @@ def names_file(key: str, value: str) -> bool:
     """Whether `value` is a path, under a key whose last part is `key`."""
     if key in ("scene", "arm", "function", "plugin"):
         return bool(_OWN_FILE.fullmatch(value))
+    if key == "policy":
+        return bool(_OWN_FILE.fullmatch(value)) if is_reference(value) else bool(value)
     return bool(value) if key in ("path", "key_file") else key == "backbone" and "/" in value
 
 

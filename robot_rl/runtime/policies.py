@@ -4,11 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from robot_rl.acting.residual import ResidualPolicy
 from robot_rl.core.errors import DataError
 from robot_rl.core.protocols import Policy
 from robot_rl.core.spec import Spec
 from robot_rl.data import exported
 from robot_rl.data.weights import Weights
+from robot_rl.learning.settings import BaseSettings
+from robot_rl.runtime.base_copies import find_base
+from robot_rl.runtime.base_process import open_base
 from robot_rl.runtime.run_folder import RunFolder
 from robot_rl.runtime.sources import require_path
 
@@ -20,6 +24,12 @@ class FoundPolicy:
     path: Path
     spec: Spec
     config: dict[str, Any]
+
+    @property
+    def base(self) -> BaseSettings:
+        """A residual's base, which may have moved with it. The second folder is a snapshot's run."""
+        base = BaseSettings.model_validate(self.config.get("agent", {}).get("base", {}))
+        return base.model_copy(update={"policy": base.policy and find_base(base.policy, *self.path.parents[:2])})
 
 
 def find_policy(path: Path) -> FoundPolicy:
@@ -33,15 +43,26 @@ def find_policy(path: Path) -> FoundPolicy:
         header = exported.read(path)[0]
         return FoundPolicy(path, header.spec, header.config)
     weights, context = Weights.read(path)
-    return FoundPolicy(path, weights.spec, context["config"])
+    return FoundPolicy(path, weights.spec, context.get("config") or _config_around(path))
 
 
-def load_policy(path: Path) -> Policy:
-    """An exported file runs without torch."""
-    if exported.is_exported(path):
+def load_policy(path: Path, real_time: bool = False) -> Policy:
+    """An exported file runs without torch. In `real_time`, a step does not wait for a residual's base."""
+    found = find_policy(path)
+    if exported.is_exported(found.path):
         from robot_rl.acting.onnx_policy import OnnxPolicy
 
-        return OnnxPolicy(*exported.read(path))
-    from robot_rl.learning.policy import TorchPolicy
+        policy: Policy = OnnxPolicy(*exported.read(found.path))
+    else:
+        from robot_rl.learning.policy import TorchPolicy
 
-    return TorchPolicy(Weights.read(path)[0])
+        policy = TorchPolicy(Weights.read(found.path)[0])
+    return ResidualPolicy(policy, open_base(found.base, found.spec, real_time)) if found.base.policy else policy
+
+
+def _config_around(path: Path) -> dict[str, Any]:
+    """The learner knows no config, so the policies that it keeps go by their run's."""
+    run = RunFolder(path.parent.parent.parent)
+    if not (config := run.stored_config()):
+        raise DataError(f"{path} holds no config, and lies in no run's folder. robot-rl export packs it with one.")
+    return dict(config)

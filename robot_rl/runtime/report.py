@@ -31,6 +31,11 @@ def report(run: RunFolder, config: Config) -> dict[str, Any]:
         "episodes": len(infos),
         "demos": len(run.demos.episodes()),
     }
+    if old := run.prior.episodes():
+        summary["old_episodes"] = len(old)
+    if config.agent.method == "rl100":
+        verdicts = [Weights.read(path)[1].get("accepted") for path in run.learner.glob("policies/gate-*")]
+        summary["gate"] = {"accepted": verdicts.count(True), "rejected": verdicts.count(False)}
     if infos:
         draw_curve(infos, f"{config.task.name}, seed {config.seed}", run.path / "learning_curve.png")
         summary["learning_curve"] = str(run.path / "learning_curve.png")
@@ -49,7 +54,6 @@ def _score(run: RunFolder, config: Config) -> dict[str, Any]:
 
 def _score_and_film(run: RunFolder, config: Config) -> dict[str, Any]:
     from robot_rl.evaluation.video import TwinVideo
-    from robot_rl.learning.policy import TorchPolicy
     from robot_rl.runtime.lockstep import LockstepRobot
 
     alone = config.in_lockstep("none")
@@ -60,7 +64,7 @@ def _score_and_film(run: RunFolder, config: Config) -> dict[str, Any]:
     ):
         (score,) = run_trials(
             build_actor(alone, robot, desk),
-            [TorchPolicy(Weights.read(run.policy)[0])],
+            [load_policy(run.policy)],
             config.eval_episodes,
             config.seed,
             on_step=lambda index: video.add_frame() if index < _FILMED_TRIALS else None,

@@ -19,6 +19,7 @@ from robot_rl.core.episode import EpisodeInfo
 from robot_rl.core.errors import ConfigError, DataError
 from robot_rl.data import container
 from robot_rl.data.episodes import EpisodeStore
+from robot_rl.runtime.base_copies import is_base_copy
 from robot_rl.runtime.classifier_copies import is_copy
 from robot_rl.runtime.settings import Config
 from robot_rl.runtime.yaml_files import YamlFile, dump
@@ -62,6 +63,8 @@ _FIXED_KEYS = (
     "robot.franka.tool_",
     "reward.",
     "agent.network.",
+    "agent.method",
+    "agent.rl100.",
 )
 _log = logging.getLogger(__name__)
 
@@ -72,6 +75,8 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.demos, self.episodes = EpisodeStore(path / "demos"), EpisodeStore(path / "episodes")
+        self.prior = EpisodeStore(path / "prior")
+        """Copies of the old episodes that it was given."""
         self.learner, self.policy = path / "learner", path / "policy.safetensors"
         self._record, self._config = path / "run.json", path / "config.yaml"
 
@@ -95,7 +100,8 @@ class RunFolder:
 
     def stored_config(self) -> dict[str, Any] | None:
         """The config to resume with. None if the run has no data yet, and so can still become anything."""
-        if not (self.exists and any(path.exists() for path in (self.demos.folder, self.episodes.folder, self.learner))):
+        data = (self.demos.folder, self.episodes.folder, self.prior.folder, self.learner)
+        if not (self.exists and any(path.exists() for path in data)):
             return None
         self._read_record()
         with container.reading(self._config):
@@ -107,8 +113,8 @@ class RunFolder:
 
     def claim(self) -> int:
         """Make the folder and lock it against a second writer, until the returned descriptor is closed."""
-        # Classifiers are copied in just before the record is written.
-        others = (path for path in self.path.glob("[!.]*") if not is_copy(path))
+        # Classifiers and a base policy are copied in just before the record is written.
+        others = (path for path in self.path.glob("[!.]*") if not (is_copy(path) or is_base_copy(path)))
         if self.path.exists() and not self.exists and (self.path.is_file() or any(others)):
             raise ConfigError(f"run_dir={self.path} is neither a run folder nor empty. Choose another.")
         self.path.mkdir(parents=True, exist_ok=True)
@@ -156,6 +162,7 @@ def check_resume(before: Config, now: Config) -> None:
     # A retrained classifier still judges the same task.
     same_reward = before.reward.with_paths(lambda path: "") == now.reward.with_paths(lambda path: "")
     fixed = tuple(key for key in _FIXED_KEYS if not (same_reward and key == "reward."))
+    fixed += ("agent.pretrain_updates",) * (now.agent.method == "rl100")  # its schedule counts on them
     if refused := [text for key, text in changes.items() if key.startswith(fixed)]:
         raise ConfigError(
             f"Cannot resume, because the run's data would not fit these changes: {'; '.join(refused)}. "

@@ -14,6 +14,7 @@ from robot_rl.core.protocols import Policy
 from robot_rl.data.episodes import EpisodeStore
 from robot_rl.outside.env import OutsideEnv
 from robot_rl.runtime import signals
+from robot_rl.runtime.base_process import open_base
 from robot_rl.runtime.build import build_actor
 from robot_rl.runtime.collecting import collect
 from robot_rl.runtime.job import Job
@@ -39,10 +40,13 @@ def prepare(job: Job) -> Callable[[Actor, LearnerLink | None], dict[str, Any]]:
     if job.kind == "train":
         from robot_rl.runtime.training import Training
 
+        real_time = config.transport == "ros"
+        base = open_base(config.agent.base, config.spec, real_time) if config.agent.base.policy else None
+
         def train(actor: Actor, link: LearnerLink | None) -> dict[str, Any]:
             assert folder
             assert link
-            return Training(config, RunFolder(folder), job.run_id, actor, link).run()
+            return Training(config, RunFolder(folder), job.run_id, actor, link, base=base).run()
 
         return train
     count, store = config.episodes or 1, EpisodeStore(folder) if folder else None
@@ -54,7 +58,8 @@ def prepare(job: Job) -> Callable[[Actor, LearnerLink | None], dict[str, Any]]:
         # Random motions are for the twin alone, and only while no person drives it.
         wander = config.robot.kind == "twin" and config.teleop.kind == "simulated"
         return lambda actor, link: collect(actor, store, count, config, wander)
-    policies, names = list(map(load_policy, job.policies)), list(map(str, job.policies))
+    policies = [load_policy(path, real_time=config.transport == "ros") for path in job.policies]
+    names = list(map(str, job.policies))
     return lambda actor, link: {"scores": score_policies(actor, policies, count, config.seed, store, names)}
 
 
@@ -82,7 +87,7 @@ def score_policies(
 
 
 @contextmanager
-def lockstep_actor(config: Config, desk: Desk, demonstrate: bool = False) -> Iterator[Actor]:
+def lockstep_actor(config: Config, desk: Desk, demonstrate: bool = False, trains: bool = False) -> Iterator[Actor]:
     """An actor on simulated time, in this process. With `demonstrate` the scripted operator does the whole task."""
     task = config.task
     if task.gym:
@@ -91,9 +96,11 @@ def lockstep_actor(config: Config, desk: Desk, demonstrate: bool = False) -> Ite
             actor.demos_need_push = False
             yield actor
         return
+    from robot_rl.runtime.curriculum import CurriculumRobot
     from robot_rl.runtime.lockstep import LockstepRobot
 
-    with closing(LockstepRobot(config, desk, demonstrate)) as robot:
+    eased = trains and config.agent.curriculum
+    with closing(CurriculumRobot(config, desk) if eased else LockstepRobot(config, desk, demonstrate)) as robot:
         yield build_actor(config, robot, desk)
 
 
@@ -108,13 +115,13 @@ def _run_in_lockstep(job: Job) -> dict[str, Any]:
         assert job.folder
         with lockstep_actor(config, Desk(signals.stop_requested), demonstrate=True) as actor:
             collect(actor, EpisodeStore(job.folder), math.ceil(0.75 * (config.episodes or 1)), config, wander=False)
-    with lockstep_actor(config, Desk(signals.stop_requested), demonstrate=job.kind == "record") as actor:
+    with lockstep_actor(config, Desk(signals.stop_requested), job.kind == "record", job.kind == "train") as actor:
         if job.kind != "train":
             return prepare(job)(actor, None)
-        from robot_rl.learning.learner import Learner
+        from robot_rl.learning.pipeline import build_learner
 
         assert job.folder
-        learner = Learner(config.spec, config.agent, config.seed, RunFolder(job.folder).learner)
+        learner = build_learner(config.spec, config.agent, config.seed, RunFolder(job.folder).learner)
         try:
             return prepare(job)(actor, LocalLink(learner)) | {"updates": learner.updates}
         finally:

@@ -1,6 +1,6 @@
 """Finds the episodes behind a path that a user gave."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -37,6 +37,17 @@ def find_demos(path: Path, config: Config) -> list[StoredEpisode]:
         raise DataError(f"{path} holds episodes, but no demonstrations. robot-rl record writes some.")
     check_episodes(demos, config)
     return demos
+
+
+def find_old(paths: Sequence[Path], config: Config) -> list[StoredEpisode]:
+    """Every episode at `paths`, with those that a run was itself given, each read whole and checked."""
+    found: list[StoredEpisode] = []
+    for path in paths:
+        if not (episodes := find_episodes(path) + RunFolder(path).prior.episodes()):
+            raise DataError(f"{path} holds no episodes yet.")
+        found += episodes
+    check_episodes(found, config)
+    return found
 
 
 def check_episodes(episodes: Iterable[StoredEpisode], config: Config) -> None:

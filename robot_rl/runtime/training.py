@@ -12,6 +12,7 @@ from typing import Any
 from robot_rl.acting.actor import Actor
 from robot_rl.acting.desk import Quit
 from robot_rl.acting.relabel import as_failure
+from robot_rl.acting.residual import BasePlayer, ResidualPolicy
 from robot_rl.core.episode import Episode
 from robot_rl.core.seeds import start_seed
 from robot_rl.data import container, transfer
@@ -21,6 +22,7 @@ from robot_rl.evaluation import tally
 from robot_rl.evaluation.metrics import MetricsLog
 from robot_rl.evaluation.symptoms import Symptoms
 from robot_rl.learning.policy import TorchPolicy
+from robot_rl.learning.schedule import Schedule
 from robot_rl.runtime.disk import Disk
 from robot_rl.runtime.links import LearnerLink
 from robot_rl.runtime.run_folder import RunFolder
@@ -43,7 +45,9 @@ class Training:
         actor: Actor,
         link: LearnerLink,
         enough: Callable[[], bool] | None = None,
+        base: BasePlayer | None = None,
     ) -> None:
+        self._base, self._schedule = base, Schedule(config.agent) if config.agent.method == "rl100" else None
         self._config, self._run, self._actor, self._link, self._enough = config, run, actor, link, enough
         self._disk = Disk(actor, run.path, config.recovery.free_gb)
         self._copy_false_successes()  # a crash may have come between a mark and its copy
@@ -85,8 +89,12 @@ class Training:
                 policy = self._newest_policy()
                 if self._enough and self._enough():
                     return {"stopped_by": "enough"}
+                if self._schedule and policy.version >= self._schedule.updates:
+                    stopped_by = "finished"
+                    break
                 policy.explore(start if self._config.agent.explores(self._index) else None)
-                episode = actor.run_episode(policy, "training", self._index, start)
+                driver = ResidualPolicy(policy, self._base) if self._base else policy
+                episode = actor.run_episode(driver, "training", self._index, start)
                 self._index += 1
                 self._settle_marks()
                 if episode or actor.desk.verdict:  # else it never began, and the last one can still be discarded
@@ -111,16 +119,17 @@ class Training:
 
     def _send_stored(self) -> None:
         """The link drops what the learner already has."""
-        demos = self._run.demos.episodes()
+        demos = self._run.demos.episodes() + self._run.prior.episodes()
         for stored in demos + self._run.episodes.episodes():
             self._link.send(stored.id, stored.path.read_bytes)
-        for episode_id in sorted(self._run.demos.discarded() | self._run.episodes.discarded()):
+        stores = (self._run.demos, self._run.prior, self._run.episodes)
+        for episode_id in sorted(set().union(*(store.discarded() for store in stores))):
             self._link.send(*transfer.note(discard=episode_id))
         self._link.send(*transfer.note(demos=len(demos)))
 
     def _stop_rule(self) -> str | None:
         stop = self._config.stop
-        if stop.robot_minutes is None and tally.streak(list(self._kept.values())) >= stop.streak:
+        if stop.robot_minutes is None and not self._schedule and tally.streak(list(self._kept.values())) >= stop.streak:
             return "reliable"
         if self._actor.robot_seconds >= self._actor.deadline:
             return "budget" if stop.robot_minutes else "gave_up"
@@ -136,12 +145,17 @@ class Training:
             "Paused: the learner's disk is full. Free some space there.",
             lambda: not (link.status() or {}).get("disk_full"),
         )
+        if self._schedule:
+            due = self._schedule.due(len(self._kept))
+            link.catch_up(self._learner_tick)
+            message = "Paused: the learner works through the pipeline's next stages."
+            self._actor.hold_until(message, lambda: getattr(link.weights(), "version", 0) >= due)
 
     def _newest_policy(self) -> TorchPolicy:
         """Weights change only between episodes, so that each has one policy behind it."""
         weights = self._link.weights()
         assert weights is not None  # waited for at the start
-        if self._policy is None:
+        if self._policy is None or self._policy.weights.network != weights.network:
             self._policy = TorchPolicy(weights)
         self._policy.load(weights)
         due = self._actor.robot_seconds // self._config.log.snapshot_seconds
@@ -247,6 +261,8 @@ class Training:
         rates = {name: f"{rate:.0%}" for name, rate in tally.rates(infos).items()}
         if learner is None:
             state = "no learner yet" if self._policy is None else "learner silent"
+        elif "stage" in learner:
+            state = f"{learner['stage']}, {learner['owed']} to go" if learner["owed"] else "collecting"
         elif not learner["ready"]:
             state = f"on demos, {learner['owed']} to go" if learner["owed"] else "loading episodes"
         else:

@@ -97,10 +97,22 @@ class TwinArm:
         self._linear, self._angular, self._jacobian = jacobian[:3], jacobian[3:], jacobian[:, dofs]
         gripper = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_ACTUATOR, f"{prefix}gripper")
         self.fingers = Fingers(model, data, gripper) if gripper >= 0 else None
-        self._joints[:] = model.numeric(home).data
-        self._solve_joints(start, model.jnt_range[joints])
-        self._law = ImpedanceLaw(gains, self._joints, model.opt.timestep, _solve_by_cholesky)
+        self._home, self._ranges = model.numeric(home).data, model.jnt_range[joints]
         self._gains, self._factors = gains, (1.0, 1.0)
+        self.place(start)
+
+    @property
+    def response(self) -> tuple[float, float, float]:
+        """What `respond` was last given."""
+        return (*self._factors, self._action_delay)
+
+    def place(self, start: Pose) -> None:
+        """Put the tool there, at rest, as if the arm had just been switched on."""
+        self._joints[:], self._speeds[:] = self._home, 0
+        self._solve_joints(start, self._ranges)
+        self._law = ImpedanceLaw(self._gains, self._joints, self._model.opt.timestep, _solve_by_cholesky)
+        self._apply_gains()
+        self._orders.clear()
         self.fault = ""
         self.hold()
         self.measure(1)

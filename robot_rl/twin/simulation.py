@@ -80,6 +80,11 @@ class Twin:
         self._past.clear()  # however late the cameras are, an episode must not begin with the last one's scene
         self._past.append(data.qpos.copy())
 
+    def ignore_contacts(self) -> None:
+        """From now on everything passes through everything else. Gravity then no longer moves the scene's things."""
+        self.model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
+        self.model.body_gravcomp[self.model.jnt_bodyid[self._loose_joints]] = 1
+
     def seen(self) -> mujoco.MjData:
         """Where things were when the frames that arrive now were taken."""
         model, seen = self.model, self._seen

@@ -1,0 +1,7 @@
+# For init=: the default agent, which first lets the policy drive as it came, as in WSRL (Zhou et al., 2024).
+defaults:
+  - default
+  - _self_
+pretrain_updates: 0
+warmup_steps: 60
+critic_warmup: 300

@@ -1,0 +1,91 @@
+"""`robot-rl offline`: learn from stored episodes alone. No robot moves."""
+
+import logging
+import os
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from robot_rl.acting.desk import Desk
+from robot_rl.cli.arguments import refuse_unused, required
+from robot_rl.core.errors import ConfigError
+from robot_rl.data import container, transfer
+from robot_rl.learning import start
+from robot_rl.learning.pipeline import build_learner
+from robot_rl.runtime import signals
+from robot_rl.runtime.classifier_copies import keep_copies
+from robot_rl.runtime.config import split_path_pairs
+from robot_rl.runtime.head_start import check_extras, copy_episodes, plan_run
+from robot_rl.runtime.links import LocalLink
+from robot_rl.runtime.report import report
+from robot_rl.runtime.rewards import check_reward
+from robot_rl.runtime.run_folder import RunFolder
+from robot_rl.runtime.settings import Config
+from robot_rl.runtime.sources import find_old
+from robot_rl.runtime.terminal import ProgressLine
+
+_ROBOTS_KEYS = ("stop", "log", "console", "fleet", "namespace", "episodes", "demo_episodes", "transport")
+_log = logging.getLogger(__name__)
+
+
+def run(arguments: Sequence[str]) -> dict[str, Any]:
+    started = time.monotonic()
+    pairs, overrides = split_path_pairs(arguments, ("data", "init", "run_dir"))
+    refuse_unused("offline", overrides, _ROBOTS_KEYS, "Give it to the robot-rl train that goes on from here.")
+    plan = plan_run(paths := dict(pairs), overrides, ["agent=iql"])
+    config = plan.config
+    if not plan.resumes:
+        required(paths, "data", "a run, or a folder of recorded or imported episodes")
+    if config.agent.network.residual or not config.agent.pretrain_updates:
+        raise ConfigError(
+            "robot-rl offline needs an agent with pretrain_updates and no base, such as iql, cal_ql or bc."
+        )
+    check_reward(config)
+    old = find_old([path for key, path in pairs if key == "data"], config)
+    check_extras(old, config)
+
+    folder = RunFolder(paths["run_dir"]) if "run_dir" in paths else RunFolder.fresh(config.task.name)
+    lock = folder.claim()
+    try:
+        if folder.demos.paths() or folder.episodes.paths():
+            raise ConfigError(f"{folder.path} has trained on a robot. Give it as data=, and choose a new run_dir.")
+        config = config.model_copy(update={"reward": keep_copies(config.reward, folder.path)})
+        folder.begin(config)
+        _log.info("Learning %s offline in %s", config.task.name, folder.path)
+        if plan.weights:
+            start.write(folder.learner, plan.weights)
+        if old:
+            copy_episodes(old, folder.prior, None, old=True)
+        updates = _learn(folder, config)
+        summary = {**report(folder, config.model_copy(update={"transport": "local"})), "updates": updates}
+        summary |= {"run_dir": str(folder.path), "wall_seconds": round(time.monotonic() - started, 1)}
+        folder.write_json("summary.json", summary)
+    finally:
+        os.close(lock)
+    return summary
+
+
+def _learn(folder: RunFolder, config: Config) -> int:
+    """Returns the count of updates. A signal saves a checkpoint, and raises `Quit`."""
+    learner, desk = build_learner(config.spec, config.agent, config.seed, folder.learner), Desk(signals.stop_requested)
+    link, progress = LocalLink(learner), ProgressLine(lambda: f"{learner.updates} updates, {learner.owed} to go")
+    for stored in folder.prior.episodes():
+        link.send(stored.id, stored.path.read_bytes)
+    for episode_id in folder.prior.discarded():
+        link.send(*transfer.note(discard=episode_id))
+    link.send(*transfer.note(demos=0))
+
+    def tick() -> None:
+        progress.refresh()
+        desk.check_quit()
+
+    try:
+        link.catch_up(tick)
+    finally:
+        progress.finish()
+        learner.save()
+    if not learner.updates:
+        raise ConfigError("This agent clones demonstrations and takeovers, and the data has none. Try agent=iql.")
+    blob = learner.weights().pack(config=config.model_dump(mode="json"), robot_seconds=0.0)
+    container.write_atomically(folder.policy, blob)
+    return learner.updates

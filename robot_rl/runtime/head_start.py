@@ -1,0 +1,169 @@
+"""What a run may begin with: a policy's weights, a base policy to correct, and old episodes."""
+
+import json
+import logging
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from robot_rl.acting.desk import Quit
+from robot_rl.acting.residual import BasePlayer
+from robot_rl.core.episode import BASE_ACTIONS, PRIVILEGED, Episode
+from robot_rl.core.errors import ConfigError, DataError
+from robot_rl.core.plugins import is_reference
+from robot_rl.core.settings import flatten
+from robot_rl.data import exported
+from robot_rl.data.episodes import EpisodeStore, StoredEpisode
+from robot_rl.data.weights import FINGERPRINT, Weights
+from robot_rl.learning import checkpoints, start
+from robot_rl.runtime import signals
+from robot_rl.runtime.base_copies import find_base, identity
+from robot_rl.runtime.classifier_copies import find_copies
+from robot_rl.runtime.config import load_config, validate
+from robot_rl.runtime.overrides import to_path
+from robot_rl.runtime.policies import FoundPolicy, find_policy
+from robot_rl.runtime.run_folder import RunFolder, check_resume
+from robot_rl.runtime.settings import Config
+from robot_rl.runtime.sources import require_path
+
+_CELL_GROUPS = ("task", "robot", "camera", "teleop", "reward", "safety")
+_WEIGHTS_KEYS = ("agent.network.", "agent.discount", "agent.nudge")  # the weights mean something else without them
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A run's config, and the weights that it has yet to be given."""
+
+    config: Config
+    resumes: bool
+    weights: start.Start | None = None
+
+
+def plan_run(paths: Mapping[str, Path], overrides: Sequence[str], defaults: Sequence[str] = ()) -> Plan:
+    """A run takes its cell from the policy that it starts from. `defaults` are the command's, for a new run."""
+    run = RunFolder(paths["run_dir"]) if "run_dir" in paths else None
+    overrides, base = _resolve_base(overrides)
+    if "init" in paths and base:
+        raise ConfigError("init= trains a policy on, and base= freezes one and corrects it. Give one of them.")
+    if run and (stored := run.stored_config()):
+        if "init" not in paths or start.exists(run.learner):
+            return _resume(run, stored, overrides)
+        raise ConfigError(f"{run.path} began without init=. Leave it out, or choose a new run_dir.")
+    if "init" in paths:
+        source = find_policy(paths["init"])
+        if (network := validate(source.config).agent.network).residual or network.denoising_steps:
+            hint = "Resume its run instead." if network.residual else "Give it as base=, or its run as data=."
+            raise ConfigError(
+                f"init={paths['init']} is a residual or a diffusion policy, which SAC cannot train. {hint}"
+            )
+        config = _inherit(source, "warm", [*defaults, *_weights_overrides(source.config), *overrides])
+        return Plan(config, False, _read_start(paths["init"], source, config))
+    if base and not is_reference(base) and exported.is_ours(Path(base)):
+        if (source := find_policy(Path(base))).base.policy:
+            raise ConfigError(f"The base {base} is a residual itself. Resume its run to train it on.")
+        return Plan(_inherit(source, "residual", [*defaults, *overrides]), False)
+    return Plan(load_config([*defaults, *["agent=residual"] * bool(base), *overrides]), False)
+
+
+def check_extras(episodes: Sequence[StoredEpisode], config: Config) -> None:
+    """Refuse episodes from which this agent's critics cannot learn."""
+    for stored in episodes if config.agent.network.privileged else ():
+        if PRIVILEGED not in stored.load().extras:
+            raise DataError(f"{stored.path} lacks the twin's ground truth, which agent.network.privileged needs.")
+
+
+def copy_episodes(given: Sequence[StoredEpisode], target: EpisodeStore, base: BasePlayer | None, old: bool) -> None:
+    """Add those that `target` lacks, with what a residual's `base` would have done. A signal raises `Quit`."""
+    # A first set appears whole or not at all, so that a resumed run never mistakes a part for all of it.
+    store = target if target.folder.exists() else blank_draft(target)
+    # A base may answer at random, and a second copy would then have another id.
+    labelled = [stored.info for stored in store.episodes(with_discarded=True)] if base else []
+    for stored in given:
+        if signals.stop_requested():
+            raise Quit
+        if (info := stored.info.model_copy(update={"old": old})) not in labelled:
+            episode = replace(stored.load() if old else stored.load_with_videos(required=False), info=info)
+            store.add(_with_base_actions(episode, base) if base else episode)
+    store.folder.rename(target.folder)
+
+
+def blank_draft(store: EpisodeStore) -> EpisodeStore:
+    """Where a set is put together, before it is renamed to `store`'s folder."""
+    draft = EpisodeStore(store.folder.with_name(f".{store.folder.name}.partial"))
+    shutil.rmtree(draft.folder, ignore_errors=True)
+    return draft
+
+
+def _resolve_base(overrides: Sequence[str]) -> tuple[list[str], str | None]:
+    """The overrides with a base's run folder replaced by its policy, and that base."""
+    key = "agent.base.policy="
+    given = [override.removeprefix(key) for override in overrides if override.startswith(key)]
+    if not given or given[-1] == "null":
+        return list(overrides), None
+    if not is_reference(base := given[-1].strip("'\"")):
+        require_path(path := to_path(given[-1]))
+        base = str(find_policy(path).path if path.is_dir() else path)
+    return [*overrides, key + base], base
+
+
+def _resume(run: RunFolder, stored: dict[str, Any], overrides: Sequence[str]) -> Plan:
+    before, has_start = validate(stored), start.exists(run.learner)
+    # Naming the agent again must not lose what the run inherited.
+    kept = _weights_overrides(stored) if has_start else []
+    if old_base := before.agent.base.policy:
+        kept.append(f"agent.base.policy={find_base(old_base, run.path)}")
+    config = load_config([*kept, *overrides], base=stored)
+    if old_base and (new_base := config.agent.base.policy) and identity(new_base) != identity(old_base):
+        raise ConfigError(
+            f"{run.path} corrects another base than {new_base}. Leave base= out, or choose a new run_dir."
+        )
+    config = config.model_copy(update={"reward": find_copies(config.reward, run.path)})
+    check_resume(before, config)
+    return Plan(config, True)
+
+
+def _inherit(source: FoundPolicy, agent: str, overrides: Sequence[str]) -> Config:
+    trained = validate(source.config)
+    trained = trained.model_copy(update={"reward": find_copies(trained.reward, *source.path.parents[:2])})
+    tree = trained.model_dump(mode="json", include={*_CELL_GROUPS})
+    preset = load_config([f"agent={agent}"]).agent.model_dump(mode="json", exclude_unset=True)
+    config = load_config(overrides, base=tree | {"agent": preset | {"discount": trained.agent.discount}})
+    config.spec.require_same(source.spec, f"The policy {source.path}")
+    return config
+
+
+def _weights_overrides(trained: Mapping[str, Any]) -> list[str]:
+    """A real cell has no ground truth, so privileged critics stay behind."""
+    values = flatten({"agent": validate(trained).agent.model_dump(mode="json")})
+    kept = {key: value for key, value in values.items() if key.startswith(_WEIGHTS_KEYS)}
+    kept.pop("agent.network.privileged")
+    return [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in kept.items()]
+
+
+def _read_start(given: Path, source: FoundPolicy, config: Config) -> start.Start:
+    """A run gives its critics too, if it has a checkpoint."""
+    weights = exported.read_weights(source.path) if exported.is_exported(source.path) else Weights.read(source.path)[0]
+    network = config.agent.network.model_dump()
+    for key in ("channels", "features", "hidden", "predict_goal", "goal_only"):
+        if (trained := weights.network.get(key, network[key])) != network[key]:
+            raise ConfigError(f"init={given} has agent.network.{key}={trained}, which cannot change.")
+    checkpoint = checkpoints.newest(RunFolder(given).learner / "checkpoints") if given.is_dir() else None
+    _log.info("Starting from the policy%s of %s.", " and the critics" * bool(checkpoint), given)
+    # The stored policy is the one that was scored. The learner may have gone on after it.
+    arrays = (checkpoint[1].arrays if checkpoint else {}) | start.from_policy(weights)
+    return start.Start(arrays, weights.network.get(FINGERPRINT))
+
+
+def _with_base_actions(episode: Episode, base: BasePlayer) -> Episode:
+    base.begin()
+    actions = []
+    for step in range(episode.info.steps + 1):
+        actions.append(base.act({name: array[step] for name, array in episode.observations.items()}))
+        if episode.takeovers[step : step + 1].any():
+            base.interrupt()
+    return replace(episode, extras=episode.extras | {BASE_ACTIONS: np.stack(actions)})
