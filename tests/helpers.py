@@ -33,6 +33,9 @@ SMALL_AGENT = [
 ]
 TINY = ["task=reach", "demo_episodes=2", "eval_episodes=1", *SMALL_AGENT]
 """A whole run in a few seconds. It learns nothing."""
+_STAGES = {"rounds": 1, "round_episodes": 2, "value_updates": 4, "proposals": 2, "policy_updates": 3}
+_STAGES |= {"online_rounds": 1, "online_episodes": 2, "distil_updates": 5}
+RL100 = ["agent=rl100", *(f"agent.rl100.{key}={value}" for key, value in _STAGES.items())]
 TINY_CONFIG = load_config(TINY)
 SPEC = TINY_CONFIG.spec
 

@@ -193,3 +193,19 @@ def test_switches_are_for_the_twin_and_delays_are_whole_ticks():
         load_config(["robot=cell", "robot.action_delay=0.04"])
     with pytest.raises(ConfigError, match=r"robot\.sensor_delay=0\.05 .* multiple of 0\.02 s"):
         load_config(["robot.sensor_delay=0.05"])
+
+
+def test_the_mismatched_twin_is_the_same_at_every_start_and_the_random_one_is_not(lockstep):
+    def starts(name):
+        robot, seen = lockstep(f"robot={name}", "robot.noise=0")[1], []
+        for seed in (1, 2):
+            robot.twin.lay_out(seed)
+            model = robot.twin.model
+            values = (robot.twin.arms[0].response, model.cam_pos, model.geom_rgba, model.dof_frictionloss)
+            seen.append([np.array(value) for value in (*values, model.geom_friction, model.body_mass)])
+        return seen
+
+    (plain, _), mismatched, random = map(starts, ("twin", "twin_mismatched", "twin_random"))
+    assert not any(map(np.array_equal, plain, mismatched[0]))
+    assert all(map(np.array_equal, *mismatched))
+    assert not any(map(np.array_equal, *random))

@@ -39,5 +39,5 @@ def find_base(policy: str, *folders: Path) -> str:
     file, colon, name = policy.rpartition(":") if is_reference(policy) else (policy, "", "")
     if not (is_base_copy(Path(file)) or (file.endswith(".py") and not Path(file).exists())):
         return policy
-    moved = (folder / Path(file).name for folder in folders)
+    moved = (folder.absolute() / Path(file).name for folder in folders)
     return f"{next(filter(Path.is_file, moved), file)}{colon}{name}"
