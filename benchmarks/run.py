@@ -24,6 +24,7 @@ import hardware
 import head_starts
 import imports
 import numpy as np
+import rl100
 import tasks
 from commands import RESULTS, ROOT, RUNS, robot_rl
 
@@ -112,6 +113,7 @@ BENCHMARKS: dict[str, Callable[[int], dict[str, Any]]] = {
     "replay": lambda seed: compute.replay(),
     "import": imports.measure,
     **head_starts.BENCHMARKS,
+    **rl100.BENCHMARKS,
 }
 
 

@@ -4,5 +4,6 @@ defaults:
   - _self_
 curriculum: true
 updates_per_step: 1
+photometric: 1
 network:
   privileged: true

@@ -2,5 +2,6 @@
 defaults:
   - warm
   - _self_
+learning_rate: 1.0e-3  # the correction starts from nothing
 network:
   residual: 1.0

@@ -5,3 +5,4 @@ defaults:
 pretrain_updates: 0
 warmup_steps: 60
 critic_warmup: 300
+learning_rate: 3.0e-4

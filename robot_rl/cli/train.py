@@ -43,6 +43,8 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
     check_reward(config)
     demos = find_demos(paths["demos"], config) if "demos" in paths else []
     old = find_old([path for key, path in pairs if key == "data"], config)
+    if plan.weights and paths["init"].is_dir() and not any(each.lstrip("+").startswith("data=") for each in arguments):
+        old = find_old([paths["init"]], config, required=False)
     has_head_start = plan.resumes or plan.weights or config.agent.base.policy or demos or old
     wants_demos = bool(config.agent.demo_share and config.demo_episodes and not has_head_start)
     check_fleet(config)
@@ -69,12 +71,12 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
         config = _with_own_copies(config, folder)
         run_id = folder.begin(config)
         _log.info("%s %s in %s", "Resuming" if plan.resumes else "Training", config.task.name, folder.path)
-        if plan.weights:
-            start.write(folder.learner, plan.weights)
         with suppress(Quit):
             for given, store in ((demos, folder.demos), (old, folder.prior)):
                 if given:
                     copy_episodes(given, store, base, old=store is folder.prior)
+            if plan.weights:
+                start.write(folder.learner, plan.weights)
         del base  # the actor starts its own
         if wants_demos:
             _record_demos(folder, config)

@@ -53,7 +53,8 @@ def plan_run(paths: Mapping[str, Path], overrides: Sequence[str], defaults: Sequ
     if run and (stored := run.stored_config()):
         if "init" not in paths or start.exists(run.learner):
             return _resume(run, stored, overrides)
-        raise ConfigError(f"{run.path} began without init=. Leave it out, or choose a new run_dir.")
+        if run.learner.exists():  # else it was stopped while its episodes were copied in
+            raise ConfigError(f"{run.path} began without init=. Leave it out, or choose a new run_dir.")
     if "init" in paths:
         source = find_policy(paths["init"])
         if (network := validate(source.config).agent.network).residual or network.denoising_steps:
@@ -142,6 +143,8 @@ def _weights_overrides(trained: Mapping[str, Any]) -> list[str]:
     values = flatten({"agent": validate(trained).agent.model_dump(mode="json")})
     kept = {key: value for key, value in values.items() if key.startswith(_WEIGHTS_KEYS)}
     kept.pop("agent.network.privileged")
+    if strength := values["agent.photometric"]:  # at 0 the new robot's default holds
+        kept["agent.photometric"] = strength
     return [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in kept.items()]
 
 

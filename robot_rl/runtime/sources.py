@@ -39,11 +39,11 @@ def find_demos(path: Path, config: Config) -> list[StoredEpisode]:
     return demos
 
 
-def find_old(paths: Sequence[Path], config: Config) -> list[StoredEpisode]:
+def find_old(paths: Sequence[Path], config: Config, required: bool = True) -> list[StoredEpisode]:
     """Every episode at `paths`, with those that a run was itself given, each read whole and checked."""
     found: list[StoredEpisode] = []
     for path in paths:
-        if not (episodes := find_episodes(path) + RunFolder(path).prior.episodes()):
+        if not (episodes := find_episodes(path) + RunFolder(path).prior.episodes()) and required:
             raise DataError(f"{path} holds no episodes yet.")
         found += episodes
     check_episodes(found, config)
