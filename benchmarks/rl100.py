@@ -1,6 +1,7 @@
 """The RL-100 pipeline on `peg_insert`: its score, its student's speed, and how well its gate judged."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import fmean, median
@@ -17,7 +18,7 @@ from robot_rl.runtime.policies import load_policy
 from robot_rl.runtime.run_folder import RunFolder
 from robot_rl.runtime.runner import lockstep_actor
 
-TRIALS, GATE_TRIALS, TIMED_STEPS = 250, 50, 200
+TRIALS, GATE_TRIALS, TIMED_STEPS = 250, 50, 100
 POLICIES = Path("learner", "policies")
 SAMPLER = POLICIES / "sampler.safetensors"
 
@@ -28,38 +29,46 @@ def pipeline(name: str, overrides: list[str], seed: int) -> dict[str, Any]:
     return result | {"one_step": score(folder, seed, TRIALS), "sampler": score(folder / SAMPLER, seed, TRIALS)}
 
 
-def speed(seed: int, folder: Path | None = None) -> dict[str, Any]:
-    """A whole step of each policy, cameras' encoder included, at 10 Hz. Run `rl100` first, and keep the machine idle."""
+def speed(seed: int) -> dict[str, Any]:
+    """A whole step of each policy at 10 Hz, and its denoising alone. Run `rl100` first, and keep the machine idle."""
     import torch
 
     torch.set_num_threads(1)
-    run = RunFolder(folder or ROOT / RUNS / f"rl100-{seed}")
+    run = RunFolder(ROOT / RUNS / f"rl100-{seed}")
     paths = {"sampler_torch": run.path / SAMPLER, "one_step_torch": run.policy}
     for name, path in list(paths.items()):
         paths[name.replace("torch", "onnx")] = out = run.path.with_suffix(f".{name}.onnx")
         robot_rl("export", f"policy={path}", f"out={out}")
     policies, episode = {name: load_policy(path) for name, path in paths.items()}, run.demos.episodes()[0].load()
-    times: dict[str, list[float]] = {name: [] for name in policies}
-    for step in range(TIMED_STEPS):
-        observation = {name: array[step % episode.info.steps] for name, array in episode.observations.items()}
-        for name, policy in policies.items():
-            time.sleep(0.1)  # as on a robot, where caches have gone cold by the next step
+    observation = {name: array[0] for name, array in episode.observations.items()}
+    whole = {name: partial(policy.act, observation) for name, policy in policies.items()}
+    networks = {name: policies[f"{name}_torch"].network for name in ("sampler", "one_step")}
+    heads = {name: partial(each.actor.mode, torch.randn(1, each.encoder.size)) for name, each in networks.items()}
+    with torch.inference_mode():
+        # The pause lets caches go cold, as on a robot. The denoising follows the encoder at once.
+        return {"step_ms": _median_milliseconds(whole, pause=0.1), "denoising_ms": _median_milliseconds(heads, pause=0)}
+
+
+def _median_milliseconds(calls: dict[str, Callable[[], object]], pause: float) -> dict[str, float]:
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    for _ in range(TIMED_STEPS):
+        for name, call in calls.items():
+            time.sleep(pause)
             started = time.perf_counter()
-            policy.act(observation)
+            call()
             times[name].append(1000 * (time.perf_counter() - started))
-    return {"step_ms": {name: round(median(each), 3) for name, each in times.items()}}
+    return {name: round(median(each), 3) for name, each in times.items()}
 
 
-def gate(seed: int, folder: Path | None = None) -> dict[str, Any]:
+def gate(seed: int) -> dict[str, Any]:
     """Roll out each policy that came before the gate, and the one that it was judged against, from the same starts.
 
     The better one is that with the higher mean discounted return, which is what the gate estimates.
     """
     verdicts, incumbent = [], 0.0
-    for path in sorted((folder or ROOT / RUNS / f"rl100-{seed}").glob(f"{POLICIES}/gate-*")):
-        weights, context = Weights.read(path)
-        returns = _returns(path, seed)
-        row = {"update": weights.version, **context, "return": round(fmean(returns), 4)}
+    for path in sorted((ROOT / RUNS / f"rl100-{seed}").glob(f"{POLICIES}/gate-*")):
+        context, returns = Weights.read(path)[1], _returns(path, seed)
+        row = {"update": int(path.stem.removeprefix("gate-")), **context, "return": round(fmean(returns), 4)}
         row |= {"score": round(context["score"], 4), "successes": sum(map(bool, returns))}
         if "accepted" in context:
             row["better"] = fmean(returns) > incumbent
