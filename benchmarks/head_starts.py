@@ -80,9 +80,10 @@ def mixed_data(seed: int) -> dict[str, Any]:
     return result | {"alone": alone, "helped": succeeded - alone, "failed": len(stored) - succeeded}
 
 
-def offline(name: str, seed: int) -> dict[str, Any]:
+def offline(name: str, seed: int, with_demos: bool = True) -> dict[str, Any]:
     """Run `mixed_data` first."""
-    folder, data = RUNS / f"offline_{name}-{seed}", f"data={RUNS}/mixed_data-{SHARED_SEED}"
+    folder = RUNS / f"{'offline' if with_demos else 'no_demos'}_{name}-{seed}"
+    data = f"data={RUNS}/mixed_data-{SHARED_SEED}{'' if with_demos else '/episodes'}"
     keys = ["eval_episodes=0", "agent.threads=1", f"seed={seed}", f"run_dir={folder}"]
     return robot_rl("offline", data, *OFFLINE[name], *keys) | {"eval": score(folder, seed, 100)}
 
@@ -126,6 +127,7 @@ BENCHMARKS = {
     "warm_ros": warm_through_ros,
     "mixed_data": mixed_data,
     **{f"offline_{name}": partial(offline, name) for name in OFFLINE},
+    **{f"no_demos_{name}": partial(offline, name, with_demos=False) for name in ("iql", "cal_ql", "cloning")},
     **{f"online_{name}": partial(go_online, name) for name in ("iql", "cal_ql")},
     "residual": residual,
     "fit": partial(fit, "fit", []),

@@ -56,7 +56,7 @@ def test_the_other_commands_use_keys_that_exist():
     assert lines
     for _, command, *arguments in map(shlex.split, lines):
         assert command in COMMANDS
-        own = ["out", "path", "policy", "run_dir", "demos", "topics", "success"]
+        own = ["out", "path", "policy", "run_dir", "demos", "topics", "success", "init", "data", "base"]
         split_paths([each for each in arguments if "=" in each], own)
 
 

@@ -67,7 +67,7 @@ def test_nothing_is_learned_until_the_warm_up_is_collected(tmp_path):
     assert make_learner(tmp_path, second, overrides=warm).owed == 30
 
 
-def test_a_twins_file_never_starts_a_real_arm_unattended(cli, tiny_run):
+def test_a_twins_run_brings_none_of_its_freedoms_to_a_real_arm(tiny_run):
     config = plan_run({"init": tiny_run}, ["robot=cell"]).config
     assert (config.robot.attended, config.transport, config.teleop.kind) == (True, "ros", "external")
 
@@ -113,8 +113,34 @@ def test_offline_learning_moves_no_robot_resumes_and_goes_online(cli, tiny_run, 
     assert online["updates"] == pytest.approx(online["robot_minutes"] * 60 * 20, abs=2)
 
 
+def test_old_data_brings_its_cell_and_imported_data_is_learned_from(cli, tiny_run):
+    small = ["agent.batch_size=16", "agent.pretrain_updates=3", "eval_episodes=0"]
+    assert "peg_insert" not in cli("offline", f"data={tiny_run}", *small)["run_dir"]
+    cli("data", "export", f"path={tiny_run}", "out=dataset", "format=lerobot")
+    count = cli("data", "import", "path=dataset", "out=imported", "task=reach", "camera.size=16")["episodes"]
+    result = cli("offline", "data=imported", "task=reach", "camera.size=16", "robot=cell", *small)
+    assert (result["old_episodes"], result["updates"]) == (count, 3)
+    assert "data= is missing" in cli("offline", fails=True)["error"]
+    assert "pretrain_updates" in cli("offline", f"data={tiny_run}", "agent=sac", fails=True)["error"]
+
+
+def test_a_run_brings_its_episodes_unless_told_not_to(cli, tiny_run):
+    assert cli("train", f"init={tiny_run}", *SHORT)["old_episodes"] > 2
+    assert "old_episodes" not in cli("train", f"init={tiny_run}", "data=null", *SHORT)
+
+
 def test_old_episodes_are_told_from_the_cells_by_h2o(cli, tiny_run):
-    cli("train", f"init={tiny_run}", f"data={tiny_run}", "agent=h2o", "agent.warmup_steps=0", *SHORT, "run_dir=run")
+    cli(
+        "train",
+        f"init={tiny_run}",
+        f"data={tiny_run}",
+        "agent=h2o",
+        "agent.warmup_steps=0",
+        *SHORT,
+        "stop.robot_minutes=0.2",
+        "run_dir=run",
+    )
+    assert "learner/twin_trust" in Path("run/metrics.jsonl").read_text()
     assert all(stored.info.old for stored in RunFolder(Path("run")).prior.episodes())
     assert not any(stored.info.old for stored in RunFolder(tiny_run).episodes.episodes())
 

@@ -31,7 +31,8 @@ from robot_rl.runtime.settings import Config
 from robot_rl.runtime.sources import require_path
 
 _CELL_GROUPS = ("task", "robot", "camera", "teleop", "reward", "safety")
-_WEIGHTS_KEYS = ("agent.network.", "agent.discount", "agent.nudge")  # the weights mean something else without them
+# Weights mean something else without these.
+_WEIGHTS_KEYS = ("agent.network.", "agent.discount", "agent.value_range", "agent.nudge")
 _log = logging.getLogger(__name__)
 
 
@@ -45,7 +46,7 @@ class Plan:
 
 
 def plan_run(paths: Mapping[str, Path], overrides: Sequence[str], defaults: Sequence[str] = ()) -> Plan:
-    """A run takes its cell from the policy that it starts from. `defaults` are the command's, for a new run."""
+    """A new run takes its cell from the policy or the run that it starts from, and then the command's `defaults`."""
     run = RunFolder(paths["run_dir"]) if "run_dir" in paths else None
     overrides, base = _resolve_base(overrides)
     if "init" in paths and base:
@@ -68,7 +69,11 @@ def plan_run(paths: Mapping[str, Path], overrides: Sequence[str], defaults: Sequ
         if (source := find_policy(Path(base))).base.policy:
             raise ConfigError(f"The base {base} is a residual itself. Resume its run to train it on.")
         return Plan(_inherit(source, "residual", [*defaults, *overrides]), False)
-    return Plan(load_config([*defaults, *["agent=residual"] * bool(base), *overrides]), False)
+    overrides = [*defaults, *["agent=residual"] * bool(base), *overrides]
+    names_task = any(override.startswith("task=") for override in overrides)
+    if "data" in paths and not names_task and (trained := RunFolder(paths["data"]).stored_config()):
+        return Plan(_on_cell_of(trained, [paths["data"]], "residual" if base else "iql", overrides), False)
+    return Plan(load_config(overrides), False)
 
 
 def check_extras(episodes: Sequence[StoredEpisode], config: Config) -> None:
@@ -116,6 +121,8 @@ def _resume(run: RunFolder, stored: dict[str, Any], overrides: Sequence[str]) ->
     before, has_start = validate(stored), start.exists(run.learner)
     # Naming the agent again must not lose what the run inherited.
     kept = _weights_overrides(stored) if has_start else []
+    if before.agent.base.policy or run.prior.paths():
+        kept.append(f"agent.discount={before.agent.discount}")
     if old_base := before.agent.base.policy:
         kept.append(f"agent.base.policy={find_base(old_base, run.path)}")
     config = load_config([*kept, *overrides], base=stored)
@@ -129,13 +136,18 @@ def _resume(run: RunFolder, stored: dict[str, Any], overrides: Sequence[str]) ->
 
 
 def _inherit(source: FoundPolicy, agent: str, overrides: Sequence[str]) -> Config:
-    trained = validate(source.config)
-    trained = trained.model_copy(update={"reward": find_copies(trained.reward, *source.path.parents[:2])})
-    tree = trained.model_dump(mode="json", include={*_CELL_GROUPS})
-    preset = load_config([f"agent={agent}"]).agent.model_dump(mode="json", exclude_unset=True)
-    config = load_config(overrides, base=tree | {"agent": preset | {"discount": trained.agent.discount}})
+    config = _on_cell_of(source.config, source.path.parents[:2], agent, overrides)
     config.spec.require_same(source.spec, f"The policy {source.path}")
     return config
+
+
+def _on_cell_of(stored: Mapping[str, Any], folders: Sequence[Path], agent: str, overrides: Sequence[str]) -> Config:
+    """`folders` may hold its classifiers. An agent's file builds on `agent`."""
+    trained = validate(stored)
+    trained = trained.model_copy(update={"reward": find_copies(trained.reward, *folders)})
+    tree = trained.model_dump(mode="json", include={*_CELL_GROUPS})
+    preset = load_config([f"agent={agent}"]).agent.model_dump(mode="json", exclude_unset=True)
+    return load_config([f"agent.discount={trained.agent.discount}", *overrides], base=tree | {"agent": preset})
 
 
 def _weights_overrides(trained: Mapping[str, Any]) -> list[str]:
