@@ -15,7 +15,8 @@ from robot_rl.learning.pipeline import build_learner
 from robot_rl.runtime import signals
 from robot_rl.runtime.classifier_copies import keep_copies
 from robot_rl.runtime.config import split_path_pairs
-from robot_rl.runtime.head_start import check_extras, copy_episodes, plan_run
+from robot_rl.runtime.given_episodes import check_extras, copy_episodes
+from robot_rl.runtime.head_start import plan_run
 from robot_rl.runtime.links import LocalLink
 from robot_rl.runtime.report import report
 from robot_rl.runtime.rewards import check_reward

@@ -19,7 +19,8 @@ from robot_rl.runtime.base_process import open_base
 from robot_rl.runtime.classifier_copies import keep_copies
 from robot_rl.runtime.config import split_path_pairs
 from robot_rl.runtime.discovery import check_ros
-from robot_rl.runtime.head_start import blank_draft, check_extras, copy_episodes, plan_run
+from robot_rl.runtime.given_episodes import blank_draft, check_extras, copy_episodes
+from robot_rl.runtime.head_start import plan_run
 from robot_rl.runtime.job import Job
 from robot_rl.runtime.report import report
 from robot_rl.runtime.rewards import check_reward

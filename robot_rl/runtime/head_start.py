@@ -1,26 +1,18 @@
-"""What a run may begin with: a policy's weights, a base policy to correct, and old episodes."""
+"""Works out a run's config and first weights, from the run that it resumes or from what it starts from."""
 
 import json
 import logging
-import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from robot_rl.acting.desk import Quit
-from robot_rl.acting.residual import BasePlayer
-from robot_rl.core.episode import BASE_ACTIONS, PRIVILEGED, Episode
-from robot_rl.core.errors import ConfigError, DataError
+from robot_rl.core.errors import ConfigError
 from robot_rl.core.plugins import is_reference
 from robot_rl.core.settings import flatten
 from robot_rl.data import exported
-from robot_rl.data.episodes import EpisodeStore, StoredEpisode
 from robot_rl.data.weights import FINGERPRINT, Weights
 from robot_rl.learning import checkpoints, start
-from robot_rl.runtime import signals
 from robot_rl.runtime.base_copies import find_base, identity
 from robot_rl.runtime.classifier_copies import find_copies
 from robot_rl.runtime.config import load_config, validate
@@ -74,35 +66,6 @@ def plan_run(paths: Mapping[str, Path], overrides: Sequence[str], defaults: Sequ
     if "data" in paths and not names_task and (trained := RunFolder(paths["data"]).stored_config()):
         return Plan(_on_cell_of(trained, [paths["data"]], "residual" if base else "iql", overrides), False)
     return Plan(load_config(overrides), False)
-
-
-def check_extras(episodes: Sequence[StoredEpisode], config: Config) -> None:
-    """Refuse episodes from which this agent's critics cannot learn."""
-    for stored in episodes if config.agent.network.privileged else ():
-        if PRIVILEGED not in stored.load().extras:
-            raise DataError(f"{stored.path} lacks the twin's ground truth, which agent.network.privileged needs.")
-
-
-def copy_episodes(given: Sequence[StoredEpisode], target: EpisodeStore, base: BasePlayer | None, old: bool) -> None:
-    """Add those that `target` lacks, with what a residual's `base` would have done. A signal raises `Quit`."""
-    # A first set appears whole or not at all, so that a resumed run never mistakes a part for all of it.
-    store = target if target.folder.exists() else blank_draft(target)
-    # A base may answer at random, and a second copy would then have another id.
-    labelled = [stored.info for stored in store.episodes(with_discarded=True)] if base else []
-    for stored in given:
-        if signals.stop_requested():
-            raise Quit
-        if (info := stored.info.model_copy(update={"old": old})) not in labelled:
-            episode = replace(stored.load() if old else stored.load_with_videos(required=False), info=info)
-            store.add(_with_base_actions(episode, base) if base else episode)
-    store.folder.rename(target.folder)
-
-
-def blank_draft(store: EpisodeStore) -> EpisodeStore:
-    """Where a set is put together, before it is renamed to `store`'s folder."""
-    draft = EpisodeStore(store.folder.with_name(f".{store.folder.name}.partial"))
-    shutil.rmtree(draft.folder, ignore_errors=True)
-    return draft
 
 
 def _resolve_base(overrides: Sequence[str]) -> tuple[list[str], str | None]:
@@ -172,13 +135,3 @@ def _read_start(given: Path, source: FoundPolicy, config: Config) -> start.Start
     # The stored policy is the one that was scored. The learner may have gone on after it.
     arrays = (checkpoint[1].arrays if checkpoint else {}) | start.from_policy(weights)
     return start.Start(arrays, weights.network.get(FINGERPRINT))
-
-
-def _with_base_actions(episode: Episode, base: BasePlayer) -> Episode:
-    base.begin()
-    actions = []
-    for step in range(episode.info.steps + 1):
-        actions.append(base.act({name: array[step] for name, array in episode.observations.items()}))
-        if episode.takeovers[step : step + 1].any():
-            base.interrupt()
-    return replace(episode, extras=episode.extras | {BASE_ACTIONS: np.stack(actions)})
