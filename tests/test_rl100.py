@@ -91,5 +91,15 @@ def test_one_command_runs_the_pipeline_and_resumes_it(cli, chunk):
     assert np.array([packed.act(seen) for _ in planned]) == pytest.approx(planned, abs=1e-4)
 
 
+def test_a_proposal_that_the_gate_rejects_never_drives(cli):
+    strict = ["agent.rl100.margin=1", "agent.rl100.value_updates=300", "agent.rl100.policy_rate=1e-3"]
+    result = cli("train", *TINY, *RL100, *strict, "transport=local", "stop.robot_minutes=0.01", "run_dir=run")
+    assert result["gate"] == {"accepted": 0, "rejected": 2}
+    paths = [Path("run/policy.safetensors"), *sorted(Path("run/learner/policies").glob("gate-*"))]
+    driving, cloned, _, proposed = (load_policy(path).act(SPEC.blank_observation()) for path in paths)
+    assert np.array_equal(driving, cloned)
+    assert not np.array_equal(driving, proposed)
+
+
 def test_the_pipeline_needs_something_to_clone(cli):
     assert "demos= or data=" in cli("train", *TINY, *RL100, "demo_episodes=0", fails=True)["error"]

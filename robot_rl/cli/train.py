@@ -35,7 +35,7 @@ _log = logging.getLogger(__name__)
 def run(arguments: Sequence[str]) -> dict[str, Any]:
     started = time.monotonic()
     # Not among the paths, since it may be a module's name.
-    arguments = [re.sub(r"^\+*base=", "agent.base.policy=", each) for each in arguments]
+    arguments = [re.sub(r"^\+*base=(?=.)", "agent.base.policy=", each) for each in arguments]
     pairs, overrides = split_path_pairs(arguments, ("run_dir", "demos", "init", "data", "base"))
     refuse_unused("train", overrides, ["episodes"], "Did you mean demo_episodes, eval_episodes or stop.robot_minutes?")
     paths = dict(pairs)
