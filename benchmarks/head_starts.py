@@ -20,7 +20,6 @@ SHARED_SEED = 0
 """Of the pre-training, and of the mixed data, that the other benchmarks start from."""
 PRETRAININGS = {
     "plain": (8, ["agent=pretrain"]),
-    "unaided": (8, ["agent=pretrain", "agent.curriculum=false", "agent.network.privileged=false"]),
     "random": (20, ["agent=pretrain", "robot=twin_random"]),
 }
 OFFLINE = {
@@ -127,7 +126,7 @@ BENCHMARKS = {
     "warm_ros": warm_through_ros,
     "mixed_data": mixed_data,
     **{f"offline_{name}": partial(offline, name) for name in OFFLINE},
-    **{f"no_demos_{name}": partial(offline, name, with_demos=False) for name in ("iql", "cal_ql", "cloning")},
+    **{f"no_demos_{name}": partial(offline, name, with_demos=False) for name in ("iql", "cloning")},
     **{f"online_{name}": partial(go_online, name) for name in ("iql", "cal_ql")},
     "residual": residual,
     "fit": partial(fit, "fit", []),

@@ -1,6 +1,7 @@
 """`train init=`, `train data=` and `offline`."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from robot_rl.runtime.head_start import plan_run
 from robot_rl.runtime.run_folder import RunFolder
 
 SHORT = ["transport=local", "eval_episodes=0", "stop.robot_minutes=0.1", "agent.batch_size=16"]
+SHORT += ["agent.critic_pretrain_updates=5"]
 
 
 def arrays(path):
@@ -58,6 +60,20 @@ def test_a_run_gives_its_critics_and_a_policy_waits_for_new_ones(tiny_run, tmp_p
         assert ("actor_loss" in learner.status()["metrics"]) == (name == "run")
         learn(learner, 2)
         assert "actor_loss" in learner.status()["metrics"]
+
+
+def test_new_critics_learn_from_old_episodes_before_anything_changes_the_policy(tiny_run, tmp_path):
+    start.write(tmp_path, plan_run({"init": tiny_run / "policy.safetensors"}, []).weights)
+    old = numbered_episode(ending="success", takeovers=(2, 3))
+    old = replace(old, info=old.info.model_copy(update={"old": True}))
+    warm = ["agent=warm", "agent.pretrain_updates=0", "agent.critic_pretrain_updates=6"]
+    learner = make_learner(tmp_path, old, overrides=warm)
+    assert (learner.ready, learner.owed) == (False, 6)
+    learn(learner, 6)
+    assert (learner.ready, set(learner.status()["metrics"])) == (True, {"critic_loss", "q"})
+    assert same(learner.weights().arrays, arrays(tiny_run / "policy.safetensors"))
+    learn(learner, 2)
+    assert "actor_loss" in learner.status()["metrics"]
 
 
 def test_nothing_is_learned_until_the_warm_up_is_collected(tmp_path):

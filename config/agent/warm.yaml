@@ -5,4 +5,5 @@ defaults:
 pretrain_updates: 0
 warmup_steps: 60
 critic_warmup: 300
+critic_pretrain_updates: 2000
 learning_rate: 3.0e-4

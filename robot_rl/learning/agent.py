@@ -30,6 +30,11 @@ class Step:
     """Whether the actor follows the critics."""
 
 
+@dataclass(frozen=True)
+class CriticStep(Step):
+    """An update that must leave the policy as it is, with its encoder."""
+
+
 class Agent(nn.Module):
     """The networks and their losses. An agent from outside the package overrides `targets` or `losses`.
 
@@ -61,6 +66,8 @@ class Agent(nn.Module):
         """Scalars by name. Those that end in `_loss` are summed and minimised; the others are only logged."""
         # One pass of the encoder serves every loss.
         features, goal = self.policy.encoder.with_goal(batch["images"], batch["state"])
+        if isinstance(step, CriticStep):
+            return self._critic_losses(features.detach(), batch)
         losses: Tensors = {}
         if step.critics:
             with torch.no_grad():

@@ -20,7 +20,7 @@ from robot_rl.data import container, episodes, transfer
 from robot_rl.data.replay import Replay
 from robot_rl.data.weights import FINGERPRINT, Weights
 from robot_rl.learning import checkpoints, start
-from robot_rl.learning.agent import Agent, Step, to_arrays
+from robot_rl.learning.agent import Agent, CriticStep, Step, to_arrays
 from robot_rl.learning.device import prepare_device
 from robot_rl.learning.frames import build_frames
 from robot_rl.learning.h2o import H2o
@@ -62,7 +62,7 @@ class Learner:
         fresh = self.trainer.arrays()
         taken = start.read(folder, fresh, self._fingerprint)
         self.trainer.restore(fresh | taken)
-        self._has_start, self._critic_warmup = bool(taken), 0 if start.has_critics(taken) else settings.critic_warmup
+        self._has_start, self._has_new_critics = bool(taken), not start.has_critics(taken)
         self.replay = Replay(
             spec,
             build_frames(spec, settings, backbone, self._device),
@@ -185,6 +185,11 @@ class Learner:
 
     def _train(self, rng: np.random.Generator) -> None:
         settings, online_updates = self._settings, self.updates - self._pretrain_updates
+        if self.updates < self._critic_pretrain_updates:
+            batch = self.replay.sample(settings.batch_size, settings.demo_share, rng)
+            self._metrics |= self.trainer.update(batch, CriticStep(batch.demo_count, True, False, False), rng)
+            return
+        warmup = settings.critic_warmup * (self._has_new_critics and not self._critic_pretrain_updates)
         clones = settings.clone_weight > 0
         # Critics that have seen only demos cannot rank other actions, and would ruin a cloned actor.
         critics = settings.reinforce and not (clones and online_updates < 0)
@@ -192,7 +197,7 @@ class Learner:
         size, share = (settings.batch_size, settings.demo_share) if critics else (settings.batch_size // 2, 1.0)
         batch = self.replay.sample(size, share, rng, with_next=critics)
         actors_turn = not critics or self.updates % settings.actor_every == 0
-        improve = critics and actors_turn and not 0 <= online_updates < self._critic_warmup
+        improve = critics and actors_turn and not 0 <= online_updates < warmup
         step = Step(batch.demo_count, critics, clones and actors_turn and batch.demo_count > 0, improve)
         self._metrics |= self.trainer.update(batch, step, rng)
 
@@ -216,7 +221,13 @@ class Learner:
         settings = self._settings
         # Cloning of the demo buffer has no use for other old episodes.
         has_old = self.replay.old_steps and (settings.pooled or not settings.clone_weight)
-        return settings.pretrain_updates * bool(self._has_demos or has_old)
+        return self._critic_pretrain_updates + settings.pretrain_updates * bool(self._has_demos or has_old)
+
+    @property
+    def _critic_pretrain_updates(self) -> int:
+        """New critics would mislead a good policy. Old episodes can teach them, at no cost in robot time."""
+        due = self._has_start and self._has_new_critics and self._settings.reinforce and self.replay.old_steps
+        return self._settings.critic_pretrain_updates * bool(due)
 
     @property
     def _has_demos(self) -> bool:

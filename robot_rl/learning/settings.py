@@ -77,6 +77,7 @@ class AgentSettings(Settings):
     old_share: float = Field(0.5, ge=0, lt=1)
     warmup_steps: int = Field(0, ge=0, le=1_000_000)
     critic_warmup: int = Field(0, ge=0, le=1_000_000)
+    critic_pretrain_updates: int = Field(0, ge=0, le=1_000_000)
     curriculum: bool = False
     reinforce: bool = True
     takeovers_are_demos: bool = True
