@@ -68,10 +68,10 @@ class LateThinker:
     """Answers after `latency` on a clock that only waits and steps move. An action is the step that it is meant for."""
 
     def __init__(self, latency, length):
-        self.now, self.step, self._latency, self._length = 0.0, 0, latency, length
+        self.now, self.step, self.latency, self._length = 0.0, 0, latency, length
 
     def ask(self, observation, first):
-        self._due, self._first = self.now + self._latency, self.step
+        self._due, self._first = self.now + self.latency, self.step
 
     def answer(self, seconds):
         self.now = max(self.now, min(self.now + seconds, self._due))
@@ -88,7 +88,7 @@ def play_in_real_time(monkeypatch, latency, length):
         thinker.now = began = step * SPEC.period
         thinker.step = step
         played.append(int(player.act(BLANK)[0]))
-        assert thinker.now - began <= 0.21 * SPEC.period
+        assert thinker.now - began <= 0.11 * SPEC.period * (latency < 0.01)
     return played
 
 

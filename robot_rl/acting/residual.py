@@ -14,11 +14,14 @@ from robot_rl.core.protocols import Policy
 from robot_rl.core.spec import STATE, Spec
 from robot_rl.core.state import Observation
 
-_PATIENCE = 0.2  # of a control period: how long a step waits for a base that is usually that quick
+_PATIENCE = 0.1  # of a control period: how long a step waits for a base whose last answer was that quick
 
 
 class Thinker(Protocol):
     """A base policy that works elsewhere, on one question at a time."""
+
+    latency: float
+    """The seconds that its last answer took."""
 
     def ask(self, observation: Observation, first: bool) -> None:
         """`first` marks an episode's first question."""
@@ -40,7 +43,7 @@ class BasePlayer:
         self._real_time = real_time
         self._planned: deque[NDArray[np.float32]] = deque()
         self._asked_at: float | None = None
-        self._latency, self._length, self._played = 0.0, 0, 0
+        self._length = self._played = 0
         self._first, self._outdated = True, False
 
     def begin(self) -> None:
@@ -59,7 +62,7 @@ class BasePlayer:
         if self._asked_at is None and len(self._planned) <= self._lead:
             self._thinker.ask(observation, self._first)
             self._asked_at, self._played, self._first = time.monotonic(), 0, False
-            if not self._planned:
+            if not (self._planned or self._is_slow):
                 self._listen(_PATIENCE * self._spec.period if self._real_time else self._timeout)
         if not self._planned:
             return np.zeros(self._spec.action_size, np.float32)
@@ -67,10 +70,13 @@ class BasePlayer:
         return self._planned.popleft()
 
     @property
+    def _is_slow(self) -> bool:
+        return self._real_time and self._thinker.latency > _PATIENCE * self._spec.period
+
+    @property
     def _lead(self) -> int:
         """How many steps ahead to ask. At least half of each answer must still be in the future when it comes."""
-        slow = self._real_time and self._latency > _PATIENCE * self._spec.period
-        return min(math.ceil(self._latency / self._spec.period), self._length // 2) if slow else 0
+        return min(math.ceil(self._thinker.latency / self._spec.period), self._length // 2) * self._is_slow
 
     def _listen(self, seconds: float) -> None:
         if self._asked_at is None:
@@ -82,9 +88,9 @@ class BasePlayer:
                     f"The base policy gave no answer within the {self._timeout:g} s of agent.base.timeout."
                 )
             return
-        if not self._outdated:  # else it has lain unread, and says nothing about the base's speed
+        if not self._outdated:
             self._planned = deque(actions[self._played :][: self._chunk])
-            self._latency, self._length = waited, len(actions)
+            self._length = len(actions)
         self._asked_at, self._outdated = None, False
 
 

@@ -30,7 +30,7 @@ class BaseProcess:
     """A `Thinker`. It has answered once by the time it is made, and its process ends with it."""
 
     def __init__(self, policy: str, spec: Spec) -> None:
-        self._policy = policy
+        self._policy, self.latency = policy, 0.0
         self._pipe, far_end = Pipe()
         with far_end:
             process = subprocess.Popen(
@@ -65,6 +65,7 @@ class BaseProcess:
             raise RobotRLError(f"The process of the base policy {self._policy} has ended.") from None
         if "error" in content.header:
             raise RobotRLError(content.header["error"])
+        self.latency = content.header["seconds"]
         return content.arrays["actions"]
 
     def _send(self, header: dict[str, object], arrays: Observation) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -56,8 +57,9 @@ def serve(pipe: Connection) -> None:
         while question := _receive(pipe):
             if question.header["first"] and hasattr(think, "reset"):
                 think.reset()
+            started = time.monotonic()
             actions = as_chunk(think({name: array.copy() for name, array in question.arrays.items()}), spec.action_size)
-            pipe.send_bytes(container.pack(KIND, {}, {"actions": actions})[1])
+            pipe.send_bytes(container.pack(KIND, {"seconds": time.monotonic() - started}, {"actions": actions})[1])
     except Exception as error:  # the user's code may raise anything
         ours = isinstance(error, RobotRLError)
         text = str(error) if ours else f"The base policy {header['policy']} failed: {describe_failure(error)}."
