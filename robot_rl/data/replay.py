@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robot_rl.core.episode import BASE_ACTIONS, PRIVILEGED, PRIVILEGED_SIZE, Episode
+from robot_rl.core.episode import BASE_ACTIONS, PRIVILEGED, Episode
 from robot_rl.core.errors import DataError
 from robot_rl.core.spec import STATE, Spec
 from robot_rl.data.frames import Frames, Rows
 from robot_rl.data.labels import read_grips, ways_to_key_poses
 from robot_rl.data.pool import Part, Pool
+from robot_rl.data.replay_options import Options
 from robot_rl.data.returns import action_chunks, n_step_returns, penalised_rewards, sums_to_go
 
 _log = logging.getLogger(__name__)
@@ -46,23 +47,6 @@ class Batch:
     """(B, 0) unless it is asked for."""
     next_privileged: NDArray[np.float32]
     demo_count: int
-
-
-@dataclass(frozen=True)
-class Options:
-    """What more a row holds, and how rows are drawn. Each is the agent's setting of that name."""
-
-    chunk: int = 1
-    residual: bool = False
-    privileged: bool = False
-    pooled: bool = False
-    return_temperature: float = 0.0
-    old_share: float = 0.5
-
-    def widths(self, spec: Spec) -> tuple[int, int, int]:
-        """Of a row's state, action and privileged state."""
-        state = spec.state_size + self.residual * spec.action_size
-        return state, self.chunk * len(spec.axis_columns), self.privileged * PRIVILEGED_SIZE
 
 
 _PLAIN = Options()
