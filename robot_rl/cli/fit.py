@@ -11,7 +11,8 @@ from robot_rl.cli.arguments import TRAINING_KEYS, refuse_unused, required
 from robot_rl.core.errors import ConfigError, DataError
 from robot_rl.data import container
 from robot_rl.runtime import signals
-from robot_rl.runtime.config import load_config, split_paths
+from robot_rl.runtime.config import load_config, split_paths, validate
+from robot_rl.runtime.run_folder import RunFolder
 from robot_rl.runtime.settings import Config
 from robot_rl.runtime.sources import find_episodes
 from robot_rl.runtime.twin_fit import MIN_STEPS, Fit, Replayer, Stretch, free_stretch
@@ -33,7 +34,7 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
     out = required(paths, "out", "the robot's file, such as my_twin.yaml")
     if out.suffix not in (".yaml", ".yml") or out.exists():
         raise ConfigError(f"out={out} must end in .yaml, and must not exist yet.")
-    config = load_config(overrides)
+    config = load_config(overrides, base=_recorded_with(path))
     if config.robot.kind != "twin" or config.task.gym:
         raise ConfigError("robot-rl fit moves no arm. Its robot= and task= name the twin that is to be fitted.")
     stretches, seconds = _find_stretches(path, config)
@@ -59,6 +60,13 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
         **gaps,
         "wall_seconds": round(time.monotonic() - started, 1),
     }
+
+
+def _recorded_with(path: Path) -> dict[str, Any] | None:
+    """A run's task and limits, on the default twin: the run's own robot is the one to be found out."""
+    if not (stored := RunFolder(path).stored_config()):
+        return None
+    return load_config().model_dump(mode="json") | validate(stored).model_dump(mode="json", include={"task", "safety"})
 
 
 def _find_stretches(path: Path, config: Config) -> tuple[list[Stretch], float]:
