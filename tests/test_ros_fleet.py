@@ -5,6 +5,7 @@ import signal
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from helpers import TINY, unique_namespace, wait_for
 from machines import Machine, Wire, can_make_machines
@@ -81,6 +82,19 @@ def test_cells_join_and_leave_one_learner_and_take_only_its_weights(start, fleet
     assert ids(EpisodeStore(hub.learner / "episodes")) == ids(left.demos, left.episodes, right.episodes)
     for name, cell in (("left", stayer), ("right", visitor)):
         assert summary["cells"][name] == {key: cell[key] for key in ("episodes", "robot_minutes")}
+
+
+@pytest.mark.timeout(300)
+def test_a_learner_starts_from_a_policy_and_a_cell_brings_the_old_episodes(start, fleet, tiny_run, tmp_path):
+    cell, hub = RunFolder(tmp_path / "cell"), RunFolder(tmp_path / "hub")
+    learner = start("learn", f"init={tiny_run}", "robot=twin", *fleet, "run_dir=hub")
+    short = ["eval_episodes=0", "task.max_steps=10", "stop.robot_minutes=0.05"]
+    result = start("train", f"data={tiny_run}", "agent=warm", *short, *fleet, "run_dir=cell").finish()
+    interrupt(learner)
+    assert (result["demos"], result["unsent"], result["old_episodes"] > 2) == (0, 0, True)
+    assert ids(EpisodeStore(hub.learner / "episodes")) == ids(cell.prior, cell.episodes)
+    first, given = (Weights.read(path)[0] for path in (min(cell.path.glob("snapshots/*")), RunFolder(tiny_run).policy))
+    assert all(np.array_equal(first.arrays[name], array) for name, array in given.arrays.items())
 
 
 @pytest.mark.skipif(not can_make_machines(), reason="needs root, for network namespaces")
