@@ -18,9 +18,12 @@ MISMATCHED = "robot=twin_mismatched"
 AIM = 95
 SHARED_SEED = 0
 """Of the pre-training, and of the mixed data, that the other benchmarks start from."""
+RANDOMISED = ["agent=pretrain", "robot=twin_random"]
 PRETRAININGS = {
     "plain": (8, ["agent=pretrain"]),
-    "random": (20, ["agent=pretrain", "robot=twin_random"]),
+    "random": (20, RANDOMISED),
+    "no_privileged": (20, [*RANDOMISED, "agent.network.privileged=false"]),
+    "no_curriculum": (20, [*RANDOMISED, "agent.curriculum=false"]),
 }
 OFFLINE = {
     "iql": ["agent=iql"],
@@ -87,10 +90,11 @@ def offline(name: str, seed: int, with_demos: bool = True) -> dict[str, Any]:
     return robot_rl("offline", data, *OFFLINE[name], *keys) | {"eval": score(folder, seed, 100)}
 
 
-def go_online(name: str, seed: int) -> dict[str, Any]:
+def go_online(name: str, seed: int, with_data: bool = True) -> dict[str, Any]:
     """Every snapshot of two robot-minutes. Run `offline_<name>` first."""
-    folder = RUNS / f"online_{name}-{seed}"
-    result = train(folder, seed, 2, f"init={RUNS}/offline_{name}-{seed}", "log.snapshot_seconds=15")
+    folder = RUNS / f"{'online' if with_data else 'online_without_data'}_{name}-{seed}"
+    source = [f"init={RUNS}/offline_{name}-{seed}", *["data=null"] * (not with_data)]
+    result = train(folder, seed, 2, *source, "log.snapshot_seconds=15")
     paths = [*sorted((ROOT / folder).glob("snapshots/*")), RunFolder(ROOT / folder).policy]
     policies = {round(Weights.read(path)[1]["robot_seconds"]): path for path in paths}
     return result | {"successes_by_second": {second: successes(path, seed) for second, path in policies.items()}}
@@ -134,6 +138,7 @@ BENCHMARKS = {
     **{f"offline_{name}": partial(offline, name) for name in OFFLINE},
     **{f"no_demos_{name}": partial(offline, name, with_demos=False) for name in ("iql", "cloning")},
     **{f"online_{name}": partial(go_online, name) for name in ("iql", "cal_ql")},
+    **{f"online_without_data_{name}": partial(go_online, name, with_data=False) for name in ("iql", "cal_ql")},
     "residual": residual,
     "slow_base": slow_base,
     "fit": partial(fit, "fit", []),
