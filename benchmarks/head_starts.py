@@ -138,7 +138,7 @@ BENCHMARKS = {
     **{f"offline_{name}": partial(offline, name) for name in OFFLINE},
     **{f"no_demos_{name}": partial(offline, name, with_demos=False) for name in ("iql", "cloning")},
     **{f"online_{name}": partial(go_online, name) for name in ("iql", "cal_ql")},
-    **{f"online_without_data_{name}": partial(go_online, name, with_data=False) for name in ("iql", "cal_ql")},
+    "online_without_data_iql": partial(go_online, "iql", with_data=False),
     "residual": residual,
     "slow_base": slow_base,
     "fit": partial(fit, "fit", []),
