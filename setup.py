@@ -42,7 +42,14 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=["robot_rl", "robot_rl.*"]),
     package_data={
-        "robot_rl": ["py.typed", "config/*.yaml", "config/*/*.yaml", "sim/*/*.xml", "runtime/*.xml", "drivers/*.rules"],
+        "robot_rl": [
+            "py.typed",
+            "config/*.yaml",
+            "config/*/*.yaml",
+            "sim/*/*.xml",
+            "processes/*.xml",
+            "drivers/*.rules",
+        ],
         "robot_rl.console": ["page/*"],
     },
     data_files=[

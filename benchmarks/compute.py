@@ -21,9 +21,9 @@ from commands import ROOT
 
 from robot_rl.core.episode import Episode, EpisodeInfo
 from robot_rl.core.spec import CameraSpec, OutsideSpec, Spec
-from robot_rl.data.frames import HostFrames
-from robot_rl.data.replay import Replay
-from robot_rl.runtime.config import load_config
+from robot_rl.data.replay.buffer import Replay
+from robot_rl.data.replay.frames import HostFrames
+from robot_rl.settings.loading import load_config
 
 ROUNDS = 5
 STEPS = 50

@@ -12,9 +12,9 @@ from typing import Any
 from commands import ROOT, RUNS
 
 from robot_rl.evaluation.timing import command_timing
-from robot_rl.runtime.run_folder import RunFolder
+from robot_rl.runs.run_folder import RunFolder
 
-sys.path.insert(1, str(ROOT / "tests"))
+sys.path.insert(1, str(ROOT / "tests" / "support"))
 
 OPEN_SECONDS = 100
 _COUNT_PICTURES = """

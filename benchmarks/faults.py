@@ -12,9 +12,9 @@ from commands import ROOT, RUNS, resident_bytes, robot_rl
 
 from robot_rl.data.episodes import EpisodeStore
 from robot_rl.evaluation.timing import command_timing
-from robot_rl.runtime.run_folder import RunFolder
+from robot_rl.runs.run_folder import RunFolder
 
-sys.path.insert(1, str(ROOT / "tests"))
+sys.path.insert(1, str(ROOT / "tests" / "support"))
 
 FAULTS_A_SEED = 50
 LOSS, DELAY, PARTITION_SECONDS, LINK_MINUTES = 0.05, 0.05, 60, 3

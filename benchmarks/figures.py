@@ -12,15 +12,15 @@ from PIL import Image
 from tasks import TASKS
 
 from robot_rl.acting.desk import Desk
+from robot_rl.bench.study import load_studies
+from robot_rl.bench.study_figures import learning_curves
 from robot_rl.core.seeds import start_seed
 from robot_rl.core.spec import CameraSpec
-from robot_rl.evaluation.study import load_studies
-from robot_rl.evaluation.study_figures import learning_curves
 from robot_rl.evaluation.tally import WINDOW
 from robot_rl.evaluation.video import TwinVideo
-from robot_rl.runtime.build import build_actor
-from robot_rl.runtime.config import load_config
-from robot_rl.runtime.lockstep import LockstepRobot
+from robot_rl.jobs.build import build_actor
+from robot_rl.jobs.lockstep import LockstepRobot
+from robot_rl.settings.loading import load_config
 from robot_rl.twin.cameras import Cameras
 
 

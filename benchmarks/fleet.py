@@ -10,21 +10,22 @@ from commands import ROOT, RUNS
 
 from robot_rl.acting.actor import Actor
 from robot_rl.acting.desk import Desk
+from robot_rl.bench.results import first_reliable
+from robot_rl.bench.scores import Scorer
 from robot_rl.core.episode import Episode
 from robot_rl.core.seeds import start_seed
-from robot_rl.data import container, transfer
+from robot_rl.data import container
 from robot_rl.data.episodes import EpisodeStore, pack_episode
+from robot_rl.data.link import transfer
 from robot_rl.data.weights import Weights
-from robot_rl.evaluation.results import first_reliable
+from robot_rl.jobs.links import LocalLink
+from robot_rl.jobs.recording import record_demos
+from robot_rl.jobs.runner import lockstep_actor
 from robot_rl.learning.learner import Learner
 from robot_rl.learning.policy import TorchPolicy
 from robot_rl.learning.settings import AgentSettings
-from robot_rl.runtime.bench_scores import Scorer
-from robot_rl.runtime.config import load_config
-from robot_rl.runtime.links import LocalLink
-from robot_rl.runtime.recording import record_demos
-from robot_rl.runtime.run_folder import RunFolder
-from robot_rl.runtime.runner import lockstep_actor
+from robot_rl.runs.run_folder import RunFolder
+from robot_rl.settings.loading import load_config
 
 CELLS = 4
 SNAPSHOT_SECONDS, BUDGET_SECONDS = 30, 480

@@ -12,11 +12,11 @@ import numpy as np
 from commands import ROOT, RUNS, robot_rl
 
 from robot_rl.evaluation import tally
-from robot_rl.runtime.config import load_config
-from robot_rl.runtime.policies import load_policy
-from robot_rl.runtime.run_folder import RunFolder
+from robot_rl.runs.policies import load_policy
+from robot_rl.runs.run_folder import RunFolder
+from robot_rl.settings.loading import load_config
 
-sys.path[1:1] = [str(ROOT / "tests"), str(ROOT / "tests" / "devices")]
+sys.path[1:1] = [str(ROOT / "tests" / "support"), str(ROOT / "tests" / "support" / "devices")]
 
 TRIALS = 20
 VICTIMS = ("actor", "controller", "camera_eye", "teleop")

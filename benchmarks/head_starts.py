@@ -11,8 +11,8 @@ from tasks import LOCKSTEP, score
 from robot_rl.data.episodes import EpisodeStore
 from robot_rl.data.weights import Weights
 from robot_rl.evaluation import tally
-from robot_rl.runtime.config import load_config
-from robot_rl.runtime.run_folder import RunFolder
+from robot_rl.runs.run_folder import RunFolder
+from robot_rl.settings.loading import load_config
 
 MISMATCHED = "robot=twin_mismatched"
 AIM = 95
@@ -110,7 +110,7 @@ def residual(seed: int) -> dict[str, Any]:
 def slow_base(seed: int) -> dict[str, Any]:
     """The control period in real time, under a base that takes 0.35 s for 12 actions. Keep the machine idle."""
     keys = ["stop.robot_minutes=0.7", "eval_episodes=0", f"seed={seed}", f"run_dir={RUNS}/slow_base-{seed}"]
-    return robot_rl("train", "base=tests/devices/bases.py:slow", *keys)
+    return robot_rl("train", "base=tests/support/devices/bases.py:slow", *keys)
 
 
 def fit(name: str, overrides: Sequence[str], seed: int) -> dict[str, Any]:

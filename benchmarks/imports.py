@@ -11,7 +11,7 @@ import numpy as np
 from commands import ROOT, TIMEOUT
 from PIL import Image
 
-sys.path.insert(1, str(ROOT / "tests"))
+sys.path.insert(1, str(ROOT / "tests" / "support"))
 
 FORMATS = ("serl", "lerobot_v2", "lerobot_v3", "mcap", "sqlite", "minari_hdf5", "minari_arrow")
 EPISODES = (1, 20, 200)  # the first shows what starting up costs

@@ -13,10 +13,10 @@ from tasks import LOCKSTEP, score
 from robot_rl.acting.desk import Desk
 from robot_rl.core.seeds import start_seed
 from robot_rl.data.weights import Weights
-from robot_rl.runtime.config import load_config
-from robot_rl.runtime.policies import load_policy
-from robot_rl.runtime.run_folder import RunFolder
-from robot_rl.runtime.runner import lockstep_actor
+from robot_rl.jobs.runner import lockstep_actor
+from robot_rl.runs.policies import load_policy
+from robot_rl.runs.run_folder import RunFolder
+from robot_rl.settings.loading import load_config
 
 TRIALS, GATE_TRIALS, TIMED_STEPS = 250, 50, 100
 POLICIES = Path("learner", "policies")

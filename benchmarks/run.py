@@ -31,11 +31,11 @@ from commands import RESULTS, ROOT, RUNS, robot_rl
 from robot_rl.acting.desk import Desk
 from robot_rl.core.spec import ActionScale
 from robot_rl.evaluation import tally
-from robot_rl.runtime.build import build_actor
-from robot_rl.runtime.config import load_config
-from robot_rl.runtime.lockstep import LockstepRobot
-from robot_rl.runtime.run_folder import RunFolder, provenance
-from robot_rl.runtime.trials import run_trials
+from robot_rl.jobs.build import build_actor
+from robot_rl.jobs.lockstep import LockstepRobot
+from robot_rl.jobs.trials import run_trials
+from robot_rl.runs.run_folder import RunFolder, provenance
+from robot_rl.settings.loading import load_config
 
 BUDGET = "stop.robot_minutes=3"
 

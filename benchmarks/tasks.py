@@ -11,11 +11,11 @@ from robot_rl.acting.desk import Desk
 from robot_rl.acting.env import RobotEnv
 from robot_rl.core.errors import RobotError
 from robot_rl.core.seeds import start_seed
-from robot_rl.runtime.build import build_actor, build_env
-from robot_rl.runtime.config import load_config
-from robot_rl.runtime.lockstep import LockstepRobot
-from robot_rl.runtime.policies import load_policy
-from robot_rl.runtime.run_folder import RunFolder
+from robot_rl.jobs.build import build_actor, build_env
+from robot_rl.jobs.lockstep import LockstepRobot
+from robot_rl.runs.policies import load_policy
+from robot_rl.runs.run_folder import RunFolder
+from robot_rl.settings.loading import load_config
 
 TASKS = ("pcb_insert", "usb_insert", "cable_route", "relocate", "handover", "flip")
 RUNS_BY_NAME = {

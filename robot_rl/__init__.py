@@ -12,7 +12,7 @@ _HOMES = {
     "RobotEnv": "acting.env",
     **dict.fromkeys(("RobotRLError", "RobotError", "DeviceError"), "core.errors"),
     **dict.fromkeys(("ArmDriver", "ArmReport", "CameraDriver", "GripperDriver", "TeleopDriver"), "drivers.base"),
-    **dict.fromkeys(("Agent", "Step"), "learning.agent"),
+    **dict.fromkeys(("Agent", "Step"), "learning.agents.sac"),
     **dict.fromkeys(("Scene", "Truth", "Move"), "core.scene"),
     "Gains": "core.spec",
     "Pose": "core.pose",

@@ -8,11 +8,11 @@ from gymnasium.envs.registration import EnvSpec
 from robot_rl.acting.desk import Desk
 from robot_rl.acting.env import RobotEnv
 from robot_rl.core.protocols import Robot
-from robot_rl.runtime.build import build_env
-from robot_rl.runtime.config import load_config
-from robot_rl.runtime.discovery import check_ros
-from robot_rl.runtime.job import Job
-from robot_rl.runtime.supervisor import Supervisor
+from robot_rl.jobs.build import build_env
+from robot_rl.processes.discovery import check_ros
+from robot_rl.processes.job import Job
+from robot_rl.processes.supervisor import Supervisor
+from robot_rl.settings.loading import load_config
 
 
 def make_env(*overrides: str) -> RobotEnv:
@@ -27,12 +27,12 @@ def make_env(*overrides: str) -> RobotEnv:
     robot: Robot
     with ExitStack() as stack:
         if config.transport == "local":
-            from robot_rl.runtime.lockstep import LockstepRobot
+            from robot_rl.jobs.lockstep import LockstepRobot
 
             robot = stack.enter_context(closing(LockstepRobot(config, Desk())))
         else:
             check_ros()
-            from robot_rl.nodes.robot import connect
+            from robot_rl.nodes.client.robot import connect
 
             job = Job.create("env", config)
             nodes = Supervisor(job)

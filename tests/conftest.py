@@ -8,9 +8,9 @@ from helpers import TINY, Command
 
 from robot_rl.acting.desk import Desk
 from robot_rl.cli.main import main
-from robot_rl.runtime.build import build_actor
-from robot_rl.runtime.config import load_config
-from robot_rl.runtime.lockstep import LockstepRobot
+from robot_rl.jobs.build import build_actor
+from robot_rl.jobs.lockstep import LockstepRobot
+from robot_rl.settings.loading import load_config
 
 # Tests run in two lanes. Those that need most of two cores in real time share one, so they never meet.
 _HEAVY = (

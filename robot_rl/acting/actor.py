@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from robot_rl.acting.desk import Attempt, Desk, Phase, Quit
-from robot_rl.acting.nudge import Nudge
+from robot_rl.acting.policies.nudge import Nudge
 from robot_rl.acting.recorder import Recorder
 from robot_rl.acting.stuck import StuckSettings, StuckWatch
 from robot_rl.control.reset import CALLED_OFF

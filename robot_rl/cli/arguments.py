@@ -5,13 +5,13 @@ from pathlib import Path
 
 from robot_rl.core.errors import ConfigError
 from robot_rl.data.episodes import EpisodeStore
-from robot_rl.data.seal import Seal
+from robot_rl.data.link.authentication import Seal
 from robot_rl.outside.env import probe_spec
 from robot_rl.outside.loading import load_expert
-from robot_rl.runtime.config import load_config, split_paths
-from robot_rl.runtime.discovery import check_ros
-from robot_rl.runtime.settings import Config
-from robot_rl.runtime.sources import check_episodes
+from robot_rl.processes.discovery import check_ros
+from robot_rl.runs.sources import check_episodes
+from robot_rl.settings.config import Config
+from robot_rl.settings.loading import load_config, split_paths
 
 TRAINING_KEYS = ("agent", "stop", "log", "fleet", "demo_episodes", "eval_episodes")
 

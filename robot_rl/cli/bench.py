@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any, cast, get_args
 
 from robot_rl.acting.desk import Quit
+from robot_rl.bench.cluster import LOCAL, check_address, connected
+from robot_rl.bench.locks import try_lock
+from robot_rl.bench.plan import BenchRun, Outcome, plan
+from robot_rl.bench.results import Result, Until
 from robot_rl.cli.arguments import check_environment, refuse_unused, required
+from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError, RobotRLError, unknown_choice
 from robot_rl.evaluation.metrics import check_wandb
-from robot_rl.evaluation.results import Result, Until
-from robot_rl.runtime import signals
-from robot_rl.runtime.bench_cluster import LOCAL, check_address, connected
-from robot_rl.runtime.bench_locks import try_lock
-from robot_rl.runtime.bench_plan import BenchRun, Outcome, plan
-from robot_rl.runtime.config import split_paths
+from robot_rl.settings.loading import split_paths
 
 _OWN_KEYS = {"tasks": "peg_insert", "agents": "default", "seeds": "[0,1,2]", "until": "reached", "ray": "off"}
 _log = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ def _attempt(each: BenchRun, root: Path) -> Result | None:
     with try_lock(each.result_path) as held:
         if not held or each.is_finished():
             return None
-        from robot_rl.runtime.bench import carry_out  # loads torch
+        from robot_rl.bench.run import carry_out  # loads torch
 
         return carry_out(each, root, signals.stop_requested)
 
@@ -78,7 +78,7 @@ def _on_ray(runs: Sequence[BenchRun], root: Path, cluster: str) -> Iterator[tupl
     if importlib.util.find_spec("ray") is None:
         raise RobotRLError(f"ray={cluster} needs Ray. Install robot_rl with its extra 'ray'.")
     with connected(cluster):
-        from robot_rl.runtime.bench_sweep import Sweep  # Ray reads its settings when it is imported
+        from robot_rl.bench.sweep import Sweep  # Ray reads its settings when it is imported
 
         yield from Sweep(root, may_grow=cluster != LOCAL).carry_out(runs)
 

@@ -10,11 +10,11 @@ from robot_rl.console.address import Address
 from robot_rl.console.browser import browser_routes
 from robot_rl.console.library import Library
 from robot_rl.console.server import Server
+from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError, DataError
-from robot_rl.runtime import signals
-from robot_rl.runtime.config import load_config, split_paths
-from robot_rl.runtime.console_host import episode_stores
-from robot_rl.runtime.sources import require_path
+from robot_rl.processes.console_host import episode_stores
+from robot_rl.runs.sources import require_path
+from robot_rl.settings.loading import load_config, split_paths
 
 _log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from robot_rl.cli.arguments import TRAINING_KEYS, load_ros_config
 from robot_rl.core.errors import ConfigError
-from robot_rl.runtime.config import split_paths
-from robot_rl.runtime.job import Job
-from robot_rl.runtime.supervisor import Supervisor
+from robot_rl.processes.job import Job
+from robot_rl.processes.supervisor import Supervisor
+from robot_rl.settings.loading import split_paths
 
 
 def run(arguments: Sequence[str]) -> dict[str, Any]:

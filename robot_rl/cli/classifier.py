@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from robot_rl.acting.classifier import OnnxScorer
 from robot_rl.acting.desk import Desk
+from robot_rl.acting.rewards.classifier import OnnxScorer
 from robot_rl.cli.arguments import TRAINING_KEYS, check_out_folder, refuse_unused, required, with_attendant
+from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError, DataError
 from robot_rl.core.spec import CameraSpec
 from robot_rl.data import container
@@ -17,16 +18,15 @@ from robot_rl.data.episodes import EpisodeStore
 from robot_rl.data.success_labels import Labelled, label_episodes, split
 from robot_rl.evaluation.classifier import Scored, choose_threshold, measure
 from robot_rl.evaluation.mistakes import draw_mistakes
+from robot_rl.jobs.collecting import for_collecting
+from robot_rl.jobs.rewards import check_reward
+from robot_rl.jobs.runner import run_job
 from robot_rl.learning.classifier import train_classifier
-from robot_rl.runtime import signals
-from robot_rl.runtime.collecting import for_collecting
-from robot_rl.runtime.config import load_config, split_path_pairs
-from robot_rl.runtime.job import Job
-from robot_rl.runtime.rewards import check_reward
-from robot_rl.runtime.runner import run_job
-from robot_rl.runtime.settings import Config
-from robot_rl.runtime.sources import find_episodes, find_false_successes, require_path
-from robot_rl.runtime.terminal import ProgressLine
+from robot_rl.processes.job import Job
+from robot_rl.processes.terminal import ProgressLine
+from robot_rl.runs.sources import find_episodes, find_false_successes, require_path
+from robot_rl.settings.config import Config
+from robot_rl.settings.loading import load_config, split_path_pairs
 
 _EPISODES, _UPDATES, _MAX_UPDATES, _MAX_PATHS = 80, 3000, 1_000_000, 8
 _FRAMES = 3  # in a row

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from robot_rl.cli.arguments import TRAINING_KEYS, only_paths, refuse_unused, required
+from robot_rl.core import signals
 from robot_rl.core.episode import Episode
 from robot_rl.core.errors import ConfigError, DataError, RobotRLError, unknown_choice
 from robot_rl.data.episodes import EpisodeStore, StoredEpisode
 from robot_rl.data.recrop import recrop
 from robot_rl.data.summary import summarise
-from robot_rl.runtime import signals
-from robot_rl.runtime.config import load_config, split_paths
-from robot_rl.runtime.exporting import FORMATS, Exporter
-from robot_rl.runtime.importing import OWN_KEYS, Importer, WithoutTask, checked
-from robot_rl.runtime.relabelling import Relabeller
-from robot_rl.runtime.sources import find_episodes
+from robot_rl.jobs.exporting import FORMATS, Exporter
+from robot_rl.jobs.importing import OWN_KEYS, Importer, WithoutTask, checked
+from robot_rl.jobs.relabelling import Relabeller
+from robot_rl.runs.sources import find_episodes
+from robot_rl.settings.loading import load_config, split_paths
 
 _PATH = "an episode, a folder of them or a run folder"
 _PROGRESS_SECONDS = 5

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from robot_rl.acting.onnx_policy import OnnxPolicy
-from robot_rl.acting.reward_settings import RewardSettings
+from robot_rl.acting.policies.onnx_policy import OnnxPolicy
+from robot_rl.acting.rewards.settings import RewardSettings
 from robot_rl.cli.arguments import only_paths
 from robot_rl.core.errors import ConfigError, RobotRLError
 from robot_rl.core.spec import STATE
@@ -14,9 +14,9 @@ from robot_rl.data import container, exported
 from robot_rl.data.weights import Weights
 from robot_rl.learning.export import to_onnx
 from robot_rl.learning.policy import TorchPolicy
-from robot_rl.runtime.base_copies import keep_base
-from robot_rl.runtime.classifier_copies import find_copies, keep_copies
-from robot_rl.runtime.policies import find_policy
+from robot_rl.runs.base_copies import keep_base
+from robot_rl.runs.classifier_copies import find_copies, keep_copies
+from robot_rl.runs.policies import find_policy
 
 _MAX_ERROR, _CHECKS = 1e-4, 50
 

@@ -8,15 +8,15 @@ from typing import Any
 
 from robot_rl.acting.desk import Desk
 from robot_rl.cli.arguments import TRAINING_KEYS, refuse_unused, required
+from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError, DataError
 from robot_rl.data import container
-from robot_rl.runtime import signals
-from robot_rl.runtime.config import load_config, split_paths, validate
-from robot_rl.runtime.run_folder import RunFolder
-from robot_rl.runtime.settings import Config
-from robot_rl.runtime.sources import find_episodes
-from robot_rl.runtime.twin_fit import MIN_STEPS, Fit, Replayer, Stretch, free_stretch
-from robot_rl.runtime.yaml_files import dump
+from robot_rl.jobs.twin_fit import MIN_STEPS, Fit, Replayer, Stretch, free_stretch
+from robot_rl.runs.run_folder import RunFolder
+from robot_rl.runs.sources import find_episodes
+from robot_rl.settings.config import Config
+from robot_rl.settings.loading import load_config, split_paths, validate
+from robot_rl.settings.yaml_files import dump
 from robot_rl.twin.settings import SWITCHES, Mismatch
 
 _MIN_EPISODES, _DEFAULT_EPISODES = 3, 12

@@ -8,13 +8,13 @@ from typing import Any
 
 from robot_rl.cli.arguments import check_fleet, refuse_unused
 from robot_rl.core.errors import ConfigError
+from robot_rl.jobs.runner import run_job
 from robot_rl.learning import start
-from robot_rl.runtime.config import split_paths
-from robot_rl.runtime.discovery import check_ros
-from robot_rl.runtime.head_start import plan_run
-from robot_rl.runtime.job import Job
-from robot_rl.runtime.run_folder import RunFolder
-from robot_rl.runtime.runner import run_job
+from robot_rl.processes.discovery import check_ros
+from robot_rl.processes.job import Job
+from robot_rl.runs.run_folder import RunFolder
+from robot_rl.runs.warm_start import plan_run
+from robot_rl.settings.loading import split_paths
 
 _CELLS_KEYS = ("stop", "log", "console", "namespace", "episodes", "eval_episodes")
 _log = logging.getLogger(__name__)

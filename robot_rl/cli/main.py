@@ -10,10 +10,10 @@ from typing import Any
 
 from robot_rl.acting.desk import Quit
 from robot_rl.cli.launch import LAUNCHED
+from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError, RobotRLError, unknown_choice
-from robot_rl.runtime import signals
-from robot_rl.runtime.extras import explain_import
-from robot_rl.runtime.terminal import configure_logging
+from robot_rl.core.extras import explain_import
+from robot_rl.processes.terminal import configure_logging
 
 COMMANDS = (
     "train",

@@ -8,22 +8,23 @@ from typing import Any
 
 from robot_rl.acting.desk import Desk
 from robot_rl.cli.arguments import refuse_unused, required
+from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError
-from robot_rl.data import container, transfer
+from robot_rl.data import container
+from robot_rl.data.link import transfer
+from robot_rl.jobs.links import LocalLink
+from robot_rl.jobs.report import report
+from robot_rl.jobs.rewards import check_reward
 from robot_rl.learning import start
-from robot_rl.learning.pipeline import build_learner
-from robot_rl.runtime import signals
-from robot_rl.runtime.classifier_copies import keep_copies
-from robot_rl.runtime.config import split_path_pairs
-from robot_rl.runtime.given_episodes import check_extras, copy_episodes
-from robot_rl.runtime.head_start import plan_run
-from robot_rl.runtime.links import LocalLink
-from robot_rl.runtime.report import report
-from robot_rl.runtime.rewards import check_reward
-from robot_rl.runtime.run_folder import RunFolder
-from robot_rl.runtime.settings import Config
-from robot_rl.runtime.sources import find_old
-from robot_rl.runtime.terminal import ProgressLine
+from robot_rl.learning.agents.pipeline import build_learner
+from robot_rl.processes.terminal import ProgressLine
+from robot_rl.runs.classifier_copies import keep_copies
+from robot_rl.runs.given_episodes import check_extras, copy_episodes
+from robot_rl.runs.run_folder import RunFolder
+from robot_rl.runs.sources import find_old
+from robot_rl.runs.warm_start import plan_run
+from robot_rl.settings.config import Config
+from robot_rl.settings.loading import split_path_pairs
 
 _ROBOTS_KEYS = ("stop", "log", "console", "fleet", "namespace", "episodes", "demo_episodes", "transport")
 _log = logging.getLogger(__name__)

@@ -12,10 +12,10 @@ from robot_rl.cli.arguments import (
     with_attendant,
 )
 from robot_rl.core.errors import ConfigError
-from robot_rl.runtime.config import load_config, split_paths
-from robot_rl.runtime.job import Job
-from robot_rl.runtime.rewards import check_reward
-from robot_rl.runtime.runner import run_job
+from robot_rl.jobs.rewards import check_reward
+from robot_rl.jobs.runner import run_job
+from robot_rl.processes.job import Job
+from robot_rl.settings.loading import load_config, split_paths
 
 
 def run(arguments: Sequence[str]) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from typing import Any
 from robot_rl.cli.arguments import TRAINING_KEYS, load_ros_config, required
 from robot_rl.core.errors import ConfigError
 from robot_rl.data import container
-from robot_rl.runtime import taught
-from robot_rl.runtime.config import load_config, split_paths
-from robot_rl.runtime.job import Job
+from robot_rl.jobs import teaching
+from robot_rl.processes.job import Job
+from robot_rl.settings.loading import load_config, split_paths
 
 _TEMPLATE = ["task=reach", "task.max_steps=150"]
 
@@ -23,15 +23,15 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
     if config.teleop.kind == "console":
         raise ConfigError("robot-rl teach serves no console. Give a teleop device, or teleop=none to guide by hand.")
     out.parent.mkdir(parents=True, exist_ok=True)
-    from robot_rl.nodes.session import open_session
-    from robot_rl.nodes.teach import Teacher
+    from robot_rl.nodes.client.session import open_session
+    from robot_rl.nodes.tools.teach import Teacher
 
     with open_session(Job.create("teach", config)) as session:
         marks = Teacher(session).run()
-    container.write_atomically(out, taught.to_yaml(taught.task_keys(config, marks, out)))
+    container.write_atomically(out, teaching.to_yaml(teaching.task_keys(config, marks, out)))
     previews = {view: out.with_suffix(f".{view}.png") for view in config.camera.names}
     for view, path in previews.items():
-        taught.draw_preview(view, config.spec, marks, path)
+        teaching.draw_preview(view, config.spec, marks, path)
     try:
         name = load_config([f"task={out}", "robot=cell"]).task.name
     except ConfigError as error:

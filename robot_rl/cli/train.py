@@ -10,24 +10,24 @@ from typing import Any
 
 from robot_rl.acting.desk import Quit
 from robot_rl.cli.arguments import check_environment, check_fleet, refuse_unused, with_attendant
+from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError
 from robot_rl.evaluation.metrics import check_wandb
+from robot_rl.jobs.report import report
+from robot_rl.jobs.rewards import check_reward
+from robot_rl.jobs.runner import run_job
 from robot_rl.learning import start
-from robot_rl.runtime import signals
-from robot_rl.runtime.base_copies import keep_base
-from robot_rl.runtime.base_process import open_base
-from robot_rl.runtime.classifier_copies import keep_copies
-from robot_rl.runtime.config import split_path_pairs
-from robot_rl.runtime.discovery import check_ros
-from robot_rl.runtime.given_episodes import blank_draft, check_extras, copy_episodes
-from robot_rl.runtime.head_start import plan_run
-from robot_rl.runtime.job import Job
-from robot_rl.runtime.report import report
-from robot_rl.runtime.rewards import check_reward
-from robot_rl.runtime.run_folder import RunFolder
-from robot_rl.runtime.runner import run_job
-from robot_rl.runtime.settings import Config
-from robot_rl.runtime.sources import check_episodes, find_demos, find_old
+from robot_rl.processes.discovery import check_ros
+from robot_rl.processes.job import Job
+from robot_rl.runs.base_copies import keep_base
+from robot_rl.runs.base_process import open_base
+from robot_rl.runs.classifier_copies import keep_copies
+from robot_rl.runs.given_episodes import blank_draft, check_extras, copy_episodes
+from robot_rl.runs.run_folder import RunFolder
+from robot_rl.runs.sources import check_episodes, find_demos, find_old
+from robot_rl.runs.warm_start import plan_run
+from robot_rl.settings.config import Config
+from robot_rl.settings.loading import split_path_pairs
 
 _log = logging.getLogger(__name__)
 

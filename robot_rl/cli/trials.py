@@ -14,13 +14,13 @@ from robot_rl.cli.arguments import (
 from robot_rl.core.errors import ConfigError
 from robot_rl.drivers.settings import FrankaSettings
 from robot_rl.evaluation import tally
-from robot_rl.runtime.classifier_copies import find_copies
-from robot_rl.runtime.config import load_config, split_path_pairs
-from robot_rl.runtime.job import Job
-from robot_rl.runtime.policies import find_policy
-from robot_rl.runtime.rewards import check_reward, with_ground_truth
-from robot_rl.runtime.runner import run_job
-from robot_rl.runtime.settings import Config
+from robot_rl.jobs.rewards import check_reward, with_ground_truth
+from robot_rl.jobs.runner import run_job
+from robot_rl.processes.job import Job
+from robot_rl.runs.classifier_copies import find_copies
+from robot_rl.runs.policies import find_policy
+from robot_rl.settings.config import Config
+from robot_rl.settings.loading import load_config, split_path_pairs
 
 _MAX_POLICIES = 8
 

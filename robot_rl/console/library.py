@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from robot_rl.acting.relabel import as_failure, as_success
+from robot_rl.acting.rewards.relabel import as_failure, as_success
 from robot_rl.core.episode import Episode, EpisodeInfo
 from robot_rl.core.errors import DataError
 from robot_rl.data.episodes import DISCARD, FALSE_SUCCESS, EpisodeStore, StoredEpisode

@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from robot_rl.core.spec import CameraSpec, Spec
-from robot_rl.data.frames import HostFrames
+from robot_rl.data.replay.frames import HostFrames
 from robot_rl.data.success_labels import Labelled
-from robot_rl.learning.encoders import ImageEncoder
+from robot_rl.learning.networks.encoders import ImageEncoder
 
 _FEATURES, _CHANNELS, _GROUP_SIZE = 32, 16, 16
 _SHIFT, _PHOTOMETRIC = 2, 0.5  # pixels, and the strength of the changes of colour

@@ -10,10 +10,10 @@ from torch import Tensor
 
 from robot_rl.core.errors import ConfigError
 from robot_rl.core.spec import Spec
-from robot_rl.data.frames import Frames, HostFrames, Rows, check_memory, draw_shifts
-from robot_rl.data.photometric import jitter
-from robot_rl.data.replay import rows_within
-from robot_rl.learning.backbones import Backbone
+from robot_rl.data.replay.buffer import rows_within
+from robot_rl.data.replay.frames import Frames, HostFrames, Rows, check_memory, draw_shifts
+from robot_rl.data.replay.photometric import jitter
+from robot_rl.learning.networks.backbones import Backbone
 from robot_rl.learning.settings import AgentSettings
 
 _DEVICE_SHARE = 0.7  # of a GPU's free memory

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import torch
 
-from robot_rl.learning.agent import Step, Tensors
+from robot_rl.learning.agents.sac import Step, Tensors
 
 _EAGER_UPDATES = 3  # they make the optimiser's state and the libraries' workspaces, which a capture cannot
 _log = logging.getLogger(__name__)

@@ -16,17 +16,18 @@ from robot_rl.core.episode import Episode
 from robot_rl.core.errors import RobotRLError
 from robot_rl.core.plugins import find_class
 from robot_rl.core.spec import Spec
-from robot_rl.data import container, episodes, transfer
-from robot_rl.data.replay import Replay
+from robot_rl.data import container, episodes
+from robot_rl.data.link import transfer
+from robot_rl.data.replay.buffer import Replay
 from robot_rl.data.weights import FINGERPRINT, Weights
 from robot_rl.learning import checkpoints, start
-from robot_rl.learning.agent import Agent, CriticStep, Step, to_arrays
+from robot_rl.learning.agents.h2o import H2o
+from robot_rl.learning.agents.offline import CalQl, Iql
+from robot_rl.learning.agents.rl100 import Rl100
+from robot_rl.learning.agents.sac import Agent, CriticStep, Step, to_arrays
 from robot_rl.learning.device import prepare_device
 from robot_rl.learning.frames import build_frames
-from robot_rl.learning.h2o import H2o
-from robot_rl.learning.offline import CalQl, Iql
 from robot_rl.learning.policy import open_backbone
-from robot_rl.learning.rl100 import Rl100
 from robot_rl.learning.settings import AgentSettings
 from robot_rl.learning.trainer import Trainer
 

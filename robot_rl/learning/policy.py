@@ -11,9 +11,9 @@ from robot_rl.core.errors import DataError
 from robot_rl.core.spec import STATE, Spec
 from robot_rl.core.state import Observation
 from robot_rl.data.weights import FINGERPRINT, Weights
-from robot_rl.learning.backbones import Backbone, load_backbone
-from robot_rl.learning.diffusion import Denoiser
-from robot_rl.learning.networks import PolicyNetwork
+from robot_rl.learning.networks.actor_critic import PolicyNetwork
+from robot_rl.learning.networks.backbones import Backbone, load_backbone
+from robot_rl.learning.networks.diffusion import Denoiser
 from robot_rl.learning.settings import NetworkSettings
 
 

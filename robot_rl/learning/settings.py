@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field, model_validator
 
 from robot_rl.core.settings import Settings
-from robot_rl.data.replay_options import Options
+from robot_rl.data.replay.options import Options
 
 
 class NetworkSettings(Settings):

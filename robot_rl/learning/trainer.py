@@ -8,8 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from robot_rl.data.replay import Batch
-from robot_rl.learning.agent import Agent, Step, Tensors, to_arrays
+from robot_rl.data.replay.buffer import Batch
+from robot_rl.learning.agents.sac import Agent, Step, Tensors, to_arrays
 from robot_rl.learning.graphs import GraphedUpdate
 
 

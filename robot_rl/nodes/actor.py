@@ -9,15 +9,15 @@ from typing import Any
 from std_msgs.msg import String
 
 from robot_rl.acting.desk import REQUESTS, Desk
+from robot_rl.core import signals
 from robot_rl.evaluation import tally
-from robot_rl.nodes import messages
-from robot_rl.nodes.base import LATCHED, JobNode, run_node
-from robot_rl.nodes.learner_link import RosLink
-from robot_rl.nodes.robot import RosRobot
-from robot_rl.runtime import signals
-from robot_rl.runtime.build import build_actor
-from robot_rl.runtime.job import Job
-from robot_rl.runtime.runner import prepare
+from robot_rl.jobs.build import build_actor
+from robot_rl.jobs.runner import prepare
+from robot_rl.nodes.client.learner_link import RosLink
+from robot_rl.nodes.client.robot import RosRobot
+from robot_rl.nodes.common import messages
+from robot_rl.nodes.common.base import LATCHED, JobNode, run_node
+from robot_rl.processes.job import Job
 
 _STATUS_SECONDS, _FLUSH_SECONDS = 0.5, 3.0
 _HEARTBEAT_SECONDS = 0.04  # during a reset, which ends when these stop

@@ -5,10 +5,10 @@ from typing import Any
 from robot_rl.drivers.base import ArmDriver
 from robot_rl.drivers.guard import GuardedArm
 from robot_rl.drivers.plugins import open_plugin
-from robot_rl.nodes.arm_topics import ArmTopics
-from robot_rl.nodes.base import JobNode, run_node
-from robot_rl.nodes.bridge import Bridge
-from robot_rl.runtime.job import Job
+from robot_rl.nodes.common.arm_topics import ArmTopics
+from robot_rl.nodes.common.base import JobNode, run_node
+from robot_rl.nodes.devices.bridge import Bridge
+from robot_rl.processes.job import Job
 
 _PERIOD = 0.02  # s
 

@@ -7,18 +7,17 @@ from typing import Any
 
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from robot_rl.core import state
+from robot_rl.core import signals, state
 from robot_rl.core.errors import DeviceError
 from robot_rl.core.frames import cut_view, to_jpeg
 from robot_rl.drivers.base import CameraDriver
 from robot_rl.drivers.plugins import open_plugin
 from robot_rl.drivers.replug import Replugged
 from robot_rl.drivers.settings import SourceSettings
-from robot_rl.nodes import messages
-from robot_rl.nodes.base import RELIABLE, SENSOR, JobNode, PolledNode, SystemClock, node_name, run_node
-from robot_rl.nodes.listeners import Latest
-from robot_rl.runtime import signals
-from robot_rl.runtime.job import Job
+from robot_rl.nodes.common import messages
+from robot_rl.nodes.common.base import RELIABLE, SENSOR, JobNode, PolledNode, SystemClock, node_name, run_node
+from robot_rl.nodes.common.listeners import Latest
+from robot_rl.processes.job import Job
 
 _READ_SECONDS, _SILENT_SECONDS, _JOIN_SECONDS = 0.1, 2.0, 1.0
 

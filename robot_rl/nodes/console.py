@@ -15,16 +15,16 @@ from robot_rl.console.library import Library
 from robot_rl.console.live import Live
 from robot_rl.console.playback import describe_views
 from robot_rl.console.server import Server
+from robot_rl.core import signals
 from robot_rl.core.errors import RobotError
 from robot_rl.core.state import CONSOLE
 from robot_rl.drivers.stick import TeleopSettings
-from robot_rl.nodes import messages
-from robot_rl.nodes.base import JOY, JobNode, run_node
+from robot_rl.nodes.common import messages
+from robot_rl.nodes.common.base import JOY, JobNode, run_node
+from robot_rl.nodes.common.listeners import LatestStatus
 from robot_rl.nodes.console_topics import FRESH_SECONDS, ArmView, Health, Pictures
-from robot_rl.nodes.listeners import LatestStatus
-from robot_rl.runtime import signals
-from robot_rl.runtime.console_host import episode_stores, inherited_address
-from robot_rl.runtime.job import Job, arm_prefixes
+from robot_rl.processes.console_host import episode_stores, inherited_address
+from robot_rl.processes.job import Job, arm_prefixes
 
 _LINGER_SECONDS = 10.0  # after the last page, so that a reload finds the node still there
 _ACTOR_SECONDS, _LEARNER_SECONDS = 2.0, 5.0  # of silence

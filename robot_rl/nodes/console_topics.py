@@ -14,9 +14,9 @@ from robot_rl.console.playback import to_png
 from robot_rl.core.errors import DeviceError
 from robot_rl.core.pose import Pose, norm
 from robot_rl.core.spec import ARMS
-from robot_rl.nodes import messages
-from robot_rl.nodes.base import JobNode
-from robot_rl.nodes.listeners import Latest, LatestStatus
+from robot_rl.nodes.common import messages
+from robot_rl.nodes.common.base import JobNode
+from robot_rl.nodes.common.listeners import Latest, LatestStatus
 
 FRESH_SECONDS = 1.0
 _NODE_SECONDS = 3.5  # of silence on /diagnostics, which each node writes to once a second

@@ -11,11 +11,11 @@ from geometry_msgs.msg import PoseStamped, WrenchStamped
 from std_msgs.msg import Float64MultiArray, String
 
 from robot_rl.control.controller import Source
-from robot_rl.nodes import messages
-from robot_rl.nodes.base import LATCHED, RELIABLE, SENSOR, JobNode, run_node
-from robot_rl.nodes.listeners import ArmListener
-from robot_rl.runtime.build import build_controller
-from robot_rl.runtime.job import Job
+from robot_rl.jobs.build import build_controller
+from robot_rl.nodes.common import messages
+from robot_rl.nodes.common.base import LATCHED, RELIABLE, SENSOR, JobNode, run_node
+from robot_rl.nodes.common.listeners import ArmListener
+from robot_rl.processes.job import Job
 
 _WATCHDOG_SECONDS, _STATUS_SECONDS, _WARNING_SECONDS = 0.05, 0.2, 5.0
 _log = logging.getLogger("robot_rl.nodes")

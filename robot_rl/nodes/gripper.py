@@ -8,10 +8,10 @@ from std_msgs.msg import Float64MultiArray
 from robot_rl.drivers.base import GripperDriver
 from robot_rl.drivers.guard import GuardedGripper
 from robot_rl.drivers.plugins import open_plugin
-from robot_rl.nodes import messages
-from robot_rl.nodes.base import RELIABLE, JobNode, run_node
-from robot_rl.nodes.ros_grippers import RobotiqGripper, TopicGripper
-from robot_rl.runtime.job import Job
+from robot_rl.nodes.common import messages
+from robot_rl.nodes.common.base import RELIABLE, JobNode, run_node
+from robot_rl.nodes.devices.ros_grippers import RobotiqGripper, TopicGripper
+from robot_rl.processes.job import Job
 
 _PERIOD = 0.02  # s
 

@@ -9,16 +9,16 @@ from rclpy.duration import Duration
 from rclpy.qos import QoSProfile
 from std_msgs.msg import String, UInt8MultiArray
 
+from robot_rl.core import signals
 from robot_rl.core.errors import DataError
 from robot_rl.data import container
-from robot_rl.data.seal import Seal
-from robot_rl.data.transfer import EPISODES, MAX_CELLS, STATUS, WEIGHTS, Inbox
-from robot_rl.learning.pipeline import build_learner
-from robot_rl.nodes import messages
-from robot_rl.nodes.base import LATCHED, JobNode, run_node
-from robot_rl.runtime import signals
-from robot_rl.runtime.job import Job
-from robot_rl.runtime.run_folder import RunFolder
+from robot_rl.data.link.authentication import Seal
+from robot_rl.data.link.transfer import EPISODES, MAX_CELLS, STATUS, WEIGHTS, Inbox
+from robot_rl.learning.agents.pipeline import build_learner
+from robot_rl.nodes.common import messages
+from robot_rl.nodes.common.base import LATCHED, JobNode, run_node
+from robot_rl.processes.job import Job
+from robot_rl.runs.run_folder import RunFolder
 
 _STATUS_SECONDS, _WEIGHTS_SECONDS, _WAITING_SECONDS, _WARNING_SECONDS = 0.5, 1.0, 15.0, 60.0
 _DELIVERY_SECONDS = 10.0  # that a slow link has for one set of weights, before newer ones displace them

@@ -5,11 +5,11 @@ from typing import Any
 from sensor_msgs.msg import Joy
 
 from robot_rl.core.state import SIMULATED_OPERATOR
-from robot_rl.nodes import messages
-from robot_rl.nodes.base import RELIABLE, JobNode, run_node
-from robot_rl.nodes.listeners import LatestStatus
-from robot_rl.nodes.truth import TruthListener
-from robot_rl.runtime.job import Job, arm_prefixes
+from robot_rl.nodes.common import messages
+from robot_rl.nodes.common.base import RELIABLE, JobNode, run_node
+from robot_rl.nodes.common.listeners import LatestStatus
+from robot_rl.nodes.common.truth import TruthListener
+from robot_rl.processes.job import Job, arm_prefixes
 from robot_rl.twin.operator import SimulatedOperator
 
 

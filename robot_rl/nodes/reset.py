@@ -11,15 +11,15 @@ from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
 
 from robot_rl.control.reset import CALLED_OFF, ResetMotion
+from robot_rl.core import signals
 from robot_rl.core.errors import RobotError
 from robot_rl.core.pose import Pose
 from robot_rl.core.state import ArmState
-from robot_rl.nodes import messages
-from robot_rl.nodes.base import JOY, RELIABLE, JobNode, PolledNode, run_node
-from robot_rl.nodes.listeners import ArmListener, Latest, LatestStatus, listen_to_teleop
-from robot_rl.runtime import signals
-from robot_rl.runtime.build import build_reset
-from robot_rl.runtime.job import Job
+from robot_rl.jobs.build import build_reset
+from robot_rl.nodes.common import messages
+from robot_rl.nodes.common.base import JOY, RELIABLE, JobNode, PolledNode, run_node
+from robot_rl.nodes.common.listeners import ArmListener, Latest, LatestStatus, listen_to_teleop
+from robot_rl.processes.job import Job
 
 _STATE_SECONDS, _TARE_SECONDS = 1.0, 0.25
 _GRIPPER_GRACE = 0.5  # s: one may report as seldom as that, and nobody listens between resets

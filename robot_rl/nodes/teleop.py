@@ -13,10 +13,10 @@ from robot_rl.core.pose import Pose
 from robot_rl.drivers.base import TeleopDriver
 from robot_rl.drivers.plugins import open_plugin
 from robot_rl.drivers.replug import Replugged
-from robot_rl.nodes import messages
-from robot_rl.nodes.base import JOY, JobNode, run_node
-from robot_rl.nodes.listeners import Latest
-from robot_rl.runtime.job import Job, arm_prefixes
+from robot_rl.nodes.common import messages
+from robot_rl.nodes.common.base import JOY, JobNode, run_node
+from robot_rl.nodes.common.listeners import Latest
+from robot_rl.processes.job import Job, arm_prefixes
 
 _PERIOD = 0.02  # s
 _QUEUE = 10  # so that a report with a press is not replaced by the next one

@@ -7,11 +7,11 @@ from sensor_msgs.msg import CameraInfo, Image, JointState
 from std_msgs.msg import Bool, Float64MultiArray
 
 from robot_rl.drivers.base import ArmReport
-from robot_rl.nodes import messages
-from robot_rl.nodes.arm_topics import ArmTopics
-from robot_rl.nodes.base import RELIABLE, JobNode, run_node
-from robot_rl.runtime.job import Job, arm_prefixes
-from robot_rl.runtime.lockstep import build_twin
+from robot_rl.nodes.common import messages
+from robot_rl.nodes.common.arm_topics import ArmTopics
+from robot_rl.nodes.common.base import RELIABLE, JobNode, run_node
+from robot_rl.processes.job import Job, arm_prefixes
+from robot_rl.settings.twins import build_twin
 from robot_rl.twin.arm import TwinArm
 from robot_rl.twin.cameras import Cameras
 from robot_rl.twin.simulation import TICK

@@ -7,11 +7,11 @@ from typing import Any
 from std_msgs.msg import String, UInt8MultiArray
 
 from robot_rl.core.errors import DataError
-from robot_rl.data.seal import Seal
-from robot_rl.data.transfer import EPISODES, STATUS, WEIGHTS
-from robot_rl.nodes import messages
-from robot_rl.nodes.base import LATCHED, RELIABLE, JobNode, run_node
-from robot_rl.runtime.job import Job
+from robot_rl.data.link.authentication import Seal
+from robot_rl.data.link.transfer import EPISODES, STATUS, WEIGHTS
+from robot_rl.nodes.common import messages
+from robot_rl.nodes.common.base import LATCHED, RELIABLE, JobNode, run_node
+from robot_rl.processes.job import Job
 
 _SILENT_SECONDS, _WARNING_SECONDS = 15.0, 60.0
 _log = logging.getLogger("robot_rl.nodes")

@@ -1,0 +1,1 @@
+"""Policies that run on the robot's side without torch."""

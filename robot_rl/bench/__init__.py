@@ -1,0 +1,1 @@
+"""Benchmarks: their plans, workers, scores, statistics and reports."""

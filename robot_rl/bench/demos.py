@@ -1,0 +1,64 @@
+"""One set of demonstrations for each task and seed, which all agents of a benchmark share."""
+
+import logging
+import shutil
+import time
+from pathlib import Path
+
+from robot_rl.acting.desk import Desk
+from robot_rl.bench.locks import try_lock
+from robot_rl.bench.plan import BenchRun, digest
+from robot_rl.core.errors import RobotRLError
+from robot_rl.data.episodes import EpisodeStore
+from robot_rl.jobs.recording import record_demos
+from robot_rl.jobs.runner import lockstep_actor
+from robot_rl.settings.config import Config
+
+_NO_BEARING = {"agent", "stop", "log", "eval_episodes"}
+_WAIT_SECONDS = 1800.0
+_log = logging.getLogger(__name__)
+
+
+def provide_demos(run: BenchRun, root: Path, target: Path, desk: Desk) -> None:
+    """Copy the shared set under `root` to `target`, recording it first if nobody has."""
+    if run.config.demo_episodes and not target.exists():
+        shutil.copytree(record_once(run, root, desk), _blank_draft(target)).rename(target)
+
+
+def shared_folder(run: BenchRun, root: Path) -> Path:
+    """Where the run's set is, or will be."""
+    config = run.config.in_lockstep("simulated").model_dump(mode="json", exclude=_NO_BEARING)
+    return root / "demos" / f"{run.task}-{run.config.seed}-{digest(config)}"
+
+
+def record_once(run: BenchRun, root: Path, desk: Desk) -> Path:
+    """The shared folder, once this process or another has recorded the set."""
+    config, shared = run.config.in_lockstep("simulated"), shared_folder(run, root)
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while not shared.exists():
+        desk.check_quit()
+        if time.monotonic() > deadline:
+            raise RobotRLError(f"Another process has been recording {shared} for over {_WAIT_SECONDS:.0f} s.")
+        with try_lock(shared) as held:
+            if not held:
+                time.sleep(0.2)
+            elif not shared.exists():
+                _record(config, shared, desk)
+    return shared
+
+
+def _record(config: Config, folder: Path, desk: Desk) -> None:
+    _log.info("The simulated operator records %d demonstrations.", config.demo_episodes)
+    # Never continued: the arm would start from elsewhere, and the set would not be the seed's own.
+    draft = _blank_draft(folder)
+    with lockstep_actor(config, Desk(lambda: desk.quitting), demonstrate=True) as actor:
+        record_demos(actor, EpisodeStore(draft), config.demo_episodes, config.seed)
+    desk.check_quit()
+    draft.rename(folder)
+
+
+def _blank_draft(folder: Path) -> Path:
+    """Where a set is put together, so that it appears whole or not at all."""
+    draft = folder.with_name(f".{folder.name}.partial")
+    shutil.rmtree(draft, ignore_errors=True)
+    return draft

@@ -1,0 +1,115 @@
+"""The runs that a benchmark consists of, and what tells one from another."""
+
+import contextlib
+import hashlib
+import itertools
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Any
+
+from robot_rl.bench.results import Result, Until
+from robot_rl.core.errors import ConfigError, RobotRLError
+from robot_rl.core.settings import flatten
+from robot_rl.settings.config import Config
+from robot_rl.settings.loading import load_config, to_path, validate
+
+Outcome = Result | RobotRLError | None
+"""How a run ended. None if another process has taken it."""
+FINISHED = "result.json"
+"""The copy of the result that marks a run's folder as finished."""
+_DEFAULTS = ("stop.robot_minutes=12", "log.snapshot_seconds=30", "agent.threads=1")
+
+
+@dataclass(frozen=True)
+class BenchRun:
+    """One task, agent and seed, and where its result goes."""
+
+    task: str
+    agent: str
+    config: Config
+    until: Until
+    out: Path
+
+    @property
+    def name(self) -> str:
+        return f"{self.task}-{self.agent}-{self.config.seed}"
+
+    @property
+    def result_path(self) -> Path:
+        return self.out / f"{self.name}.json"
+
+    def folders(self, root: Path) -> Iterator[Path]:
+        """The names for its run folder, without end. Another config or another `out` has others."""
+        stem = f"{self.name}-{digest(self.config.model_dump(mode='json'), self.until, str(self.out.resolve()))}"
+        return (root / (stem if count == 1 else f"{stem}-{count}") for count in itertools.count(1))
+
+    def is_finished(self) -> bool:
+        """Whether its result is there. Raises `ConfigError` if that was made in another way."""
+        if not self.result_path.exists():
+            return False
+        result = Result.read(self.result_path)
+        stored = result.config
+        with contextlib.suppress(ConfigError):  # a key added since then counts at its default
+            stored = portable(validate(stored).model_dump(mode="json"))
+        before = flatten({**stored, "until": result.until})
+        now = flatten({**portable(self.config.model_dump(mode="json")), "until": self.until})
+        if keys := [key for key in sorted(before.keys() | now.keys()) if before.get(key) != now.get(key)]:
+            changes = "; ".join(f"{key}: {before.get(key)} -> {now.get(key)}" for key in keys)
+            raise ConfigError(
+                f"{self.result_path} was made with another config ({changes}). Delete it, or choose another out=."
+            )
+        return True
+
+
+def plan(
+    tasks: Sequence[str], agents: Sequence[str], seeds: Sequence[int], overrides: Sequence[str], until: Until, out: Path
+) -> list[BenchRun]:
+    """Seed by seed, so that a benchmark that is cut short has treated all agents alike."""
+    configs = {
+        (task, agent): _load([f"task={task}", f"agent={agent}", *_DEFAULTS, *overrides, "transport=local"])
+        for task in tasks
+        for agent in agents
+    }
+    runs = [
+        BenchRun(_label(task), _label(agent), config.model_copy(update={"seed": seed}), until, out)
+        for seed in seeds
+        for (task, agent), config in configs.items()
+    ]
+    names = [run.name for run in runs]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ConfigError(f"Two runs would both be named '{twice[0]}'. A file is named by its stem, so rename one.")
+    return runs
+
+
+def portable(tree: Any) -> Any:
+    """A config's values, with each absolute path cut to its last part."""
+    if isinstance(tree, dict):
+        return {key: portable(value) for key, value in tree.items()}
+    if isinstance(tree, list):
+        return list(map(portable, tree))
+    return PurePath(tree).name if isinstance(tree, str) and tree.startswith("/") else tree
+
+
+def digest(*parts: Any) -> str:
+    """A short name for JSON values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:10]
+
+
+def _load(overrides: Sequence[str]) -> Config:
+    config = load_config(overrides)
+    if config.task.gym and config.task.gym.dense:
+        raise ConfigError(f"robot-rl bench counts successes, and task={config.task.name} has no task.gym.success.")
+    if config.stop.robot_minutes is None:
+        raise ConfigError("robot-rl bench needs a budget, so stop.robot_minutes cannot be null.")
+    if not config.eval_episodes:
+        raise ConfigError("robot-rl bench scores snapshots, so eval_episodes cannot be 0.")
+    if (agent := config.agent).network.residual or agent.network.privileged or agent.curriculum:
+        raise ConfigError("robot-rl bench gives all agents the same start: no base, privileged critics or curriculum.")
+    return config
+
+
+def _label(choice: str) -> str:
+    return to_path(choice).stem if re.search(r"\.ya?ml$", choice, re.IGNORECASE) else choice

@@ -1,0 +1,1 @@
+"""The link that carries episodes from actors to the learner."""

@@ -1,0 +1,1 @@
+"""The replay buffer, and what it derives from episodes."""

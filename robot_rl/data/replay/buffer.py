@@ -1,0 +1,217 @@
+"""Replay for RLPD: an online buffer and a demo buffer over one store of frames."""
+
+import logging
+from collections.abc import Set
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robot_rl.core.episode import BASE_ACTIONS, PRIVILEGED, Episode
+from robot_rl.core.errors import DataError
+from robot_rl.core.spec import STATE, Spec
+from robot_rl.data.replay.frames import Frames, Rows
+from robot_rl.data.replay.labels import read_grips, ways_to_key_poses
+from robot_rl.data.replay.options import Options
+from robot_rl.data.replay.pool import Part, Pool
+from robot_rl.data.replay.returns import action_chunks, n_step_returns, penalised_rewards, sums_to_go
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """B transitions, those of the demo buffer first. Images are what the `Frames` give: (cameras, B, ...)."""
+
+    images: Any
+    state: NDArray[np.float32]
+    """For a residual policy, with the base's action after it."""
+    action: NDArray[np.float32]
+    """Without the grippers' values."""
+    reward: NDArray[np.float32]
+    """The discounted sum of rewards up to the next observation, which is up to `n_step` steps later."""
+    discount: NDArray[np.float32]
+    """The weight of the next observation's value: zero after a terminal step."""
+    next_images: Any
+    next_state: NDArray[np.float32]
+    to_goal: NDArray[np.float32]
+    """(B, 6 for each arm): from the tool to its next key pose, in m and rad along tool axes. NaN if unknown."""
+    grips: NDArray[np.int64]
+    """(B, grippers, 3): the choice, whether it was a toggle, and the choice that was due."""
+    to_go: NDArray[np.float32]
+    """The discounted return that the episode went on to earn."""
+    old: NDArray[np.bool_]
+    """Whether the episode is from before this run."""
+    privileged: NDArray[np.float32]
+    """(B, 0) unless it is asked for."""
+    next_privileged: NDArray[np.float32]
+    demo_count: int
+
+
+_PLAIN = Options()
+
+
+@dataclass(frozen=True)
+class _Entry:
+    rows: Rows  # T + 1, one for each observation
+    is_demo: bool
+    demo_rows: Rows
+    steps: Part
+
+
+def rows_within(budget: int, spec: Spec, frame_bytes: int, options: Options = _PLAIN) -> int:
+    """How many rows a `Replay` can have in `budget` bytes, if the frames of one take `frame_bytes`."""
+    floats = sum(options.widths(spec)) + spec.pose_size + 3
+    # The grips and the next row, and the row's number in the free list, in its entry and in both buffers.
+    integers = 3 * len(spec.grip_columns) + 6
+    weights = 2  # one in each buffer
+    return budget // (frame_bytes + 4 * floats + 8 * (integers + weights) + 1)
+
+
+class Replay:
+    """Holds each observation once, in a row. Both buffers are lists of rows.
+
+    Demos enter the demo buffer, training steps the online buffer, and takeovers both. When the rows run
+    out, the oldest training episode leaves, with its takeovers. Demos never do.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        frames: Frames,
+        discount: float,
+        n_step: int,
+        takeovers_are_demos: bool = True,
+        takeover_penalty: float = 0.0,
+        options: Options = _PLAIN,
+    ) -> None:
+        """It has as many rows as `frames`. The penalty falls on the policy's last step before each takeover."""
+        self._spec, self._frames, self._discount, self._n_step = spec, frames, discount, n_step
+        self._takeovers_are_demos, self._takeover_penalty = takeovers_are_demos, takeover_penalty
+        self._options, capacity = options, frames.capacity
+        self._state, self._action, self._privileged = (
+            np.empty((capacity, width), np.float32) for width in options.widths(spec)
+        )
+        self._grips = np.empty((capacity, len(spec.grip_columns), 3), np.int64)
+        self._to_goal = np.empty((capacity, spec.pose_size), np.float32)
+        self._reward, self._bootstrap, self._to_go = np.empty((3, capacity), np.float32)
+        self._old = np.empty(capacity, np.bool_)
+        self._next = np.empty(capacity, np.int64)
+        self._free: Rows = np.arange(capacity)
+        self._entries: dict[str, _Entry] = {}
+        self._buffers: tuple[Pool, Pool] | None = None
+        self._has_evicted = False
+
+    @property
+    def demo_steps(self) -> int:
+        return len(self._demo_and_online()[0])
+
+    @property
+    def online_steps(self) -> int:
+        return len(self._demo_and_online()[1])
+
+    @property
+    def old_steps(self) -> int:
+        """Those of `online_steps` that are from before this run."""
+        return self._demo_and_online()[1].old_rows
+
+    @property
+    def episode_ids(self) -> Set[str]:
+        return self._entries.keys()
+
+    def add(self, episode_id: str, episode: Episode) -> None:
+        """Take an episode whose id is new. Raises `DataError`, and evicts nothing, if it can never fit."""
+        info, options = episode.info, self._options
+        base_actions = self._extra(episode_id, episode, BASE_ACTIONS, options.residual)
+        privileged = self._extra(episode_id, episode, PRIVILEGED, options.privileged)
+        rows = self._allocate(info.steps + 1)
+        for camera, name in enumerate(self._spec.camera_names):
+            self._frames.put(camera, rows, episode.observations[name])
+        self._state[rows] = np.hstack([episode.observations[STATE], base_actions])
+        self._privileged[rows], self._old[rows] = privileged, info.old
+        steps = rows[:-1]
+        self._action[steps], grips = action_chunks(episode, options.chunk), read_grips(episode)
+        self._grips[steps] = np.stack([grips.choice, grips.toggles, grips.due], axis=-1)
+        self._to_goal[steps] = ways_to_key_poses(episode, grips)
+        rewards = penalised_rewards(episode, self._takeover_penalty)
+        self._to_go[steps] = sums_to_go(rewards, self._discount)
+        returns = n_step_returns(episode, rewards, self._discount, self._n_step)
+        for row, (reward, bootstrap, end) in zip(steps, returns, strict=True):
+            self._reward[row], self._bootstrap[row], self._next[row] = reward, bootstrap, rows[end]
+        # Every imported episode is called a demo, however it went.
+        is_demo = info.purpose == "demo" and (info.success or not info.old)
+        taught = steps[episode.takeovers & self._takeovers_are_demos]
+        whole = Part(steps, float(self._to_go[steps[0]]), info.old)
+        self._entries[episode_id] = _Entry(rows, is_demo, steps if is_demo else taught, whole)
+        self._buffers = None
+
+    def remove(self, episode_id: str) -> None:
+        """Forget an episode, if it is here."""
+        if entry := self._entries.pop(episode_id, None):
+            self._free = np.concatenate([entry.rows, self._free])
+            self._buffers = None
+
+    def sample(self, size: int, demo_share: float, rng: np.random.Generator, with_next: bool = True) -> Batch:
+        """Draw a batch. An empty buffer cedes its share. Without `with_next`, `next_images` is empty."""
+        demo, online = self._demo_and_online()
+        demo_count = size if not len(online) else round(size * demo_share) if len(demo) else 0
+        demo_count *= not self._options.pooled
+        rows = np.concatenate([demo.draw(demo_count, rng), online.draw(size - demo_count, rng)])
+        later = self._next[rows]
+        return Batch(
+            images=self._frames.take(rows, rng),
+            state=self._state[rows],
+            action=self._action[rows],
+            reward=self._reward[rows],
+            discount=self._bootstrap[rows],
+            next_images=self._frames.take(later if with_next else later[:0], rng),
+            next_state=self._state[later],
+            to_goal=self._to_goal[rows],
+            grips=self._grips[rows],
+            to_go=self._to_go[rows],
+            old=self._old[rows],
+            privileged=self._privileged[rows],
+            next_privileged=self._privileged[later],
+            demo_count=demo_count,
+        )
+
+    def _extra(self, episode_id: str, episode: Episode, name: str, wanted: bool) -> NDArray:
+        if wanted and name not in episode.extras:
+            raise DataError(f"Episode {episode_id} lacks '{name}', which this agent learns from.")
+        return episode.extras[name] if wanted else np.empty((episode.info.steps + 1, 0))
+
+    def _allocate(self, count: int) -> Rows:
+        if len(self._free) < count:
+            self._evict_for(count)
+        rows, self._free = self._free[:count].copy(), self._free[count:]
+        return rows
+
+    def _evict_for(self, count: int) -> None:
+        capacity = self._frames.capacity
+        needed = count + sum(len(entry.rows) for entry in self._entries.values() if entry.is_demo)
+        if needed > capacity:
+            raise DataError(
+                f"Replay has room for {capacity} observations, and the demos with this episode have {needed}. "
+                "Raise agent.replay_bytes or agent.replay_capacity, whichever is the limit."
+            )
+        if not self._has_evicted:
+            self._has_evicted = True
+            _log.info(
+                "Replay is full at %d observations (agent.replay_bytes, agent.replay_capacity). From now on the "
+                "oldest training episodes leave it. Demos stay, and so does every episode's file.",
+                capacity,
+            )
+        while len(self._free) < count:
+            self.remove(next(key for key, entry in self._entries.items() if not entry.is_demo))
+
+    def _demo_and_online(self) -> tuple[Pool, Pool]:
+        if self._buffers is None:
+            entries, options = self._entries.values(), self._options
+            demo = [replace(entry.steps, rows=entry.demo_rows) for entry in entries]
+            online = [entry.steps for entry in entries if options.pooled or not entry.is_demo]
+            self._buffers = (
+                Pool(demo, options.return_temperature, options.old_share),
+                Pool(online, options.return_temperature, options.old_share),
+            )
+        return self._buffers

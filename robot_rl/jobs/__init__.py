@@ -1,0 +1,1 @@
+"""What the commands do: train, record, evaluate, deploy, import and fit."""

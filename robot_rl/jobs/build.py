@@ -1,0 +1,49 @@
+"""Objects built from a config. ROS nodes and the lockstep cell get the same ones."""
+
+from collections.abc import Callable
+
+from robot_rl.acting.actor import Actor
+from robot_rl.acting.desk import Desk
+from robot_rl.acting.env import RobotEnv
+from robot_rl.acting.policies.nudge import Nudge
+from robot_rl.control.controller import Controller
+from robot_rl.control.reset import ResetMotion
+from robot_rl.core.protocols import Clock, Robot
+from robot_rl.jobs.rewards import build_reward
+from robot_rl.settings.config import Config
+
+
+def build_env(config: Config, robot: Robot, on_close: Callable[[], object] = lambda: None) -> RobotEnv:
+    rewards = [build_reward(config, backward) for backward in (False, True)[: 1 + config.task.two_way]]
+    return RobotEnv(robot, rewards, config.spec, config.task.max_steps, on_close)
+
+
+def build_actor(config: Config, robot: Robot, desk: Desk) -> Actor:
+    attended, teleop = config.robot.attended, config.teleop
+    actor = Actor(build_env(config, robot), desk, config.task.name, attended, config.robot.patience)
+    if teleop.has_node or teleop.kind == "external":
+        actor.stick_check = "wait" if attended and teleop.has_node else "warn"
+    elif attended and teleop.kind == "console":
+        actor.stick_check = "wait"
+    actor.asks_verdict = attended and "button" in config.reward_sources
+    actor.nudge = Nudge(config.spec, config.agent.nudge, config.safety.speed_scale)
+    if config.transport == "ros":  # time for the supervisor to replace a frozen node
+        actor.recovery_seconds += config.recovery.frozen_seconds
+    actor.stuck = config.task.stuck
+    if attended or config.robot.kind != "twin":  # a real cell needs its part put back, whoever watches
+        actor.prompt = " ".join(arm.reset.prompt for arm in config.task.arms if arm.reset.prompt)
+    return actor
+
+
+def build_controller(config: Config, clock: Clock) -> Controller:
+    task = config.task
+    return Controller(task.workspace, config.safety, task.gains, config.robot.base_frame, clock, task.reset.gains)
+
+
+def build_reset(config: Config, seed: int, clock: Clock, count: int = 0) -> ResetMotion:
+    """`count` is the number of resets that this arm has finished, for `task.reset.regrasp.every`."""
+    task = config.task
+    space, scale = task.workspace, config.safety.speed_scale
+    return ResetMotion(
+        task.reset, space.centre, seed, clock.steady(), scale, workspace=space, gains=task.gains, count=count
+    )

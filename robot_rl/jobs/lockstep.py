@@ -1,0 +1,157 @@
+"""`transport=local`: the twin, controller, reset and operator in one process, on simulated time."""
+
+import numpy as np
+
+from robot_rl.acting.desk import Desk
+from robot_rl.control.controller import Source
+from robot_rl.control.teleop import TeleopMux
+from robot_rl.core.errors import RobotError
+from robot_rl.core.pose import Pose, norm
+from robot_rl.core.seeds import arm_seed
+from robot_rl.core.state import SIMULATED_OPERATOR, Command, Reading, Stick
+from robot_rl.jobs.build import build_controller, build_reset
+from robot_rl.settings.config import Config
+from robot_rl.settings.twins import build_twin
+from robot_rl.twin.arm import TwinArm
+from robot_rl.twin.cameras import Cameras
+from robot_rl.twin.operator import SimulatedOperator
+from robot_rl.twin.privileged import privileged_state
+from robot_rl.twin.simulation import TICK
+
+
+class SimulatedClock:
+    """Time that passes only when the twin ticks."""
+
+    def __init__(self) -> None:
+        self.ticks = 0
+
+    def steady(self) -> float:
+        return self.ticks * TICK
+
+    def stamp(self) -> float:
+        return self.steady()
+
+
+class LockstepArm:
+    """One arm of the twin, with its own controller and teleop."""
+
+    def __init__(self, config: Config, simulated: TwinArm, clock: SimulatedClock) -> None:
+        self.config, self.simulated, self._clock = config, simulated, clock
+        self.controller = build_controller(config, clock)
+        self.teleop = TeleopMux(config.teleop.timeout, clock, gripper=config.task.gripper)
+
+    def request(self, source: Source, command: Command) -> None:
+        controller, stamp = self.controller, self._clock.stamp()
+        controller.request(source, command.pose, self.config.robot.base_frame, stamp)
+        if command.opening is not None and controller.request_gripper(source, [command.opening]):
+            self.simulated.set_gripper(command.opening)
+        if command.wrench is not None:
+            controller.request_wrench(command.wrench, stamp)
+
+    def control(self) -> None:
+        """Answer the arm's new state."""
+        controller, arm = self.controller, self.simulated
+        controller.report_arm_fault(arm.fault)
+        if target := controller.update(arm.state):
+            arm.set_target(target)
+        if self.config.task.wrench:
+            arm.set_wrench(controller.wrench)
+        arm.set_gains(controller.gains)
+
+
+class LockstepRobot:
+    """A `Robot` that passes between the cell's objects what their nodes would publish, in the same order."""
+
+    def __init__(self, config: Config, desk: Desk, demonstrate: bool = False) -> None:
+        self._config, self._desk, task = config, desk, config.task
+        self.clock, self.backward = SimulatedClock(), False
+        self.twin = build_twin(config)
+        self.cameras = Cameras(self.twin, config.spec.cameras, config.robot.blank_cameras)
+        self.arms = [LockstepArm(*each, self.clock) for each in zip(config.arms, self.twin.arms, strict=True)]
+        self._operator = None
+        if config.teleop.kind == "simulated":
+            self._operator = SimulatedOperator(self.twin.scene, task.action_scale, demonstrate)
+        self._ticks_per_step = round(config.spec.period / TICK)
+        self._peak_force, self._resets = 0.0, 0
+        self._tick()
+
+    @property
+    def stopped_by_request(self) -> bool:
+        return any(arm.controller.stopped_by_request for arm in self.arms)
+
+    @property
+    def stick_has_moved(self) -> bool:
+        return any(arm.teleop.has_moved for arm in self.arms)
+
+    def reset(self, seed: int) -> None:
+        """One arm after the other, the first last: its reset lays out the scene."""
+        clock = self.clock
+        for index, arm in reversed(list(enumerate(self.arms))):
+            motion = build_reset(arm.config, arm_seed(seed, index), clock, self._resets)
+            while pose := motion.step(arm.simulated.state, clock.steady(), arm.teleop.stick()):
+                self._raise_if_stopped()
+                arm.request("reset", Command(pose, motion.opening))
+                self._tick()
+            arm.teleop.clear_grip()
+        if self._config.task.reset.scene:
+            self.twin.lay_out(seed)
+        while any(arm.controller.mode == "reset" for arm in self.arms):
+            self._tick()
+        self._peak_force, self._resets = 0.0, self._resets + 1
+
+    def read(self) -> Reading:
+        for _ in range(self._ticks_per_step):
+            self._tick()
+        self._raise_if_stopped()
+        twin, peak_force, self._peak_force = self.twin, self._peak_force, 0.0
+        states, undone = [arm.state for arm in twin.arms], self._config.task.two_way and twin.succeeded(backward=True)
+        truth = privileged_state(twin) if self._config.agent.network.privileged else None
+        images = self.cameras.capture()
+        return Reading(self.clock.stamp(), states, images, twin.succeeded(), peak_force, undone, privileged=truth)
+
+    def sense(self, arm: int = 0) -> tuple[Pose, Stick]:
+        return self.twin.arms[arm].state.pose, self.arms[arm].teleop.stick()
+
+    def command(self, *commands: Command) -> None:
+        for arm, command in zip(self.arms, commands, strict=True):
+            arm.teleop.clear_grip()
+            arm.request("command", command)
+
+    def hold(self) -> None:
+        for arm in self.arms:
+            if arm.controller.mode == "command":
+                arm.request("command", Command(arm.simulated.state.pose, wrench=np.zeros(6)))
+
+    def idle(self, seconds: float) -> None:
+        for _ in range(max(1, round(seconds / TICK))):
+            self._tick()
+
+    def recover(self) -> None:
+        for arm in self.arms:
+            arm.simulated.recover()
+        self._tick()
+        for arm in self.arms:
+            arm.controller.resume()
+
+    def close(self) -> None:
+        self.cameras.close()
+
+    def _raise_if_stopped(self) -> None:
+        for arm in self.arms:
+            if arm.controller.mode == "stopped":
+                for other in self.arms:
+                    other.controller.stop("the other arm has stopped")
+                raise RobotError(f"The controller has stopped: {arm.controller.stop_reason}.")
+
+    def _tick(self) -> None:
+        clock = self.clock
+        self.twin.tick()
+        clock.ticks += 1
+        for arm in self.arms:
+            self._peak_force = max(self._peak_force, norm(arm.simulated.state.wrench[:3]))
+            arm.control()
+        if self._operator:
+            self._operator.attend(self._desk.start_seed if self._desk.phase == "acting" else None)
+            inputs = self._operator.inputs(lambda: self.twin.truth(self.backward), clock.steady())
+            for arm, done in zip(self.arms, inputs, strict=True):
+                arm.teleop.report(SIMULATED_OPERATOR, done.axes.tolist(), clock.stamp(), done.buttons())

@@ -1,0 +1,128 @@
+"""Carries out a job, through ROS nodes or in lockstep."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from statistics import fmean
+from typing import Any
+
+from robot_rl.acting.actor import Actor
+from robot_rl.acting.desk import Desk
+from robot_rl.core import signals
+from robot_rl.core.episode import Episode
+from robot_rl.core.protocols import Policy
+from robot_rl.data.episodes import EpisodeStore
+from robot_rl.jobs.build import build_actor
+from robot_rl.jobs.collecting import collect
+from robot_rl.jobs.links import LearnerLink, LocalLink
+from robot_rl.jobs.recording import record_demos
+from robot_rl.jobs.trials import run_trials
+from robot_rl.outside.env import OutsideEnv
+from robot_rl.processes.job import Job
+from robot_rl.processes.supervisor import Supervisor
+from robot_rl.runs.base_process import open_base
+from robot_rl.runs.policies import load_policy
+from robot_rl.runs.run_folder import RunFolder
+from robot_rl.settings.config import Config
+
+# Torch and MuJoCo take seconds to load, so they are imported only by the jobs that use them.
+
+
+def run_job(job: Job, lock: int | None = None) -> dict[str, Any]:
+    """Do the job over its config's transport, and return its result. `lock` is its run folder's."""
+    return Supervisor(job, lock=lock).wait() if job.config.transport == "ros" else _run_in_lockstep(job)
+
+
+def prepare(job: Job) -> Callable[[Actor, LearnerLink | None], dict[str, Any]]:
+    """Load what the job needs, and return the actor's part of it. It is the same over both transports."""
+    config, folder = job.config, job.folder
+    if job.kind == "train":
+        from robot_rl.jobs.training import Training
+
+        real_time = config.transport == "ros"
+        base = open_base(config.agent.base, config.spec, real_time) if config.agent.base.policy else None
+
+        def train(actor: Actor, link: LearnerLink | None) -> dict[str, Any]:
+            assert folder
+            assert link
+            return Training(config, RunFolder(folder), job.run_id, actor, link, base=base).run()
+
+        return train
+    count, store = config.episodes or 1, EpisodeStore(folder) if folder else None
+    if job.kind == "record":
+        assert store
+        return lambda actor, link: record_demos(actor, store, count, config.seed, config.recovery.free_gb)
+    if _collects(job):
+        assert store
+        # Random motions are for the twin alone, and only while no person drives it.
+        wander = config.robot.kind == "twin" and config.teleop.kind == "simulated"
+        return lambda actor, link: collect(actor, store, count, config, wander)
+    policies = [load_policy(path, real_time=config.transport == "ros") for path in job.policies]
+    names = list(map(str, job.policies))
+    return lambda actor, link: {"scores": score_policies(actor, policies, count, config.seed, store, names)}
+
+
+def score_policies(
+    actor: Actor,
+    policies: Sequence[Policy],
+    count: int,
+    seed: int,
+    store: EpisodeStore | None = None,
+    names: Sequence[str] = (),
+) -> list[dict[str, Any]]:
+    """`run_trials`, with each policy's `mean_return` where the task has rewards of its own and no successes."""
+    returns: defaultdict[int, list[float]] = defaultdict(list)
+
+    def note(policy: Policy | None, episode: Episode) -> None:
+        if episode.info.total_reward is not None and episode.info.ending != "interrupted":
+            returns[id(policy)].append(episode.info.total_reward)
+
+    actor.on_episode = note
+    scores = run_trials(actor, policies, count, seed, store, names=names)
+    for policy, score in zip(policies, scores, strict=True):
+        if returns[id(policy)]:
+            score["mean_return"] = round(fmean(returns[id(policy)]), 3)
+    return scores
+
+
+@contextmanager
+def lockstep_actor(config: Config, desk: Desk, demonstrate: bool = False, trains: bool = False) -> Iterator[Actor]:
+    """An actor on simulated time, in this process. With `demonstrate` the scripted operator does the whole task."""
+    task = config.task
+    if task.gym:
+        with closing(OutsideEnv(task.gym, task.rate_hz, task.max_steps, demonstrate)) as env:
+            actor = Actor(env, desk, task.name, attended=False, patience=config.robot.patience)
+            actor.demos_need_push = False
+            yield actor
+        return
+    from robot_rl.jobs.curriculum import CurriculumRobot
+    from robot_rl.jobs.lockstep import LockstepRobot
+
+    eased = trains and config.agent.curriculum
+    with closing(CurriculumRobot(config, desk) if eased else LockstepRobot(config, desk, demonstrate)) as robot:
+        yield build_actor(config, robot, desk)
+
+
+def _collects(job: Job) -> bool:
+    """Trials without a policy are the operator's, and gather frames for a classifier."""
+    return job.kind == "trials" and not job.policies
+
+
+def _run_in_lockstep(job: Job) -> dict[str, Any]:
+    config = job.config
+    if _collects(job):  # most are plain demonstrations, so that there are successes however hard the task
+        assert job.folder
+        with lockstep_actor(config, Desk(signals.stop_requested), demonstrate=True) as actor:
+            collect(actor, EpisodeStore(job.folder), math.ceil(0.75 * (config.episodes or 1)), config, wander=False)
+    with lockstep_actor(config, Desk(signals.stop_requested), job.kind == "record", job.kind == "train") as actor:
+        if job.kind != "train":
+            return prepare(job)(actor, None)
+        from robot_rl.learning.agents.pipeline import build_learner
+
+        assert job.folder
+        learner = build_learner(config.spec, config.agent, config.seed, RunFolder(job.folder).learner)
+        try:
+            return prepare(job)(actor, LocalLink(learner)) | {"updates": learner.updates}
+        finally:
+            learner.save()

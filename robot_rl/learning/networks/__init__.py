@@ -1,0 +1,1 @@
+"""Encoders, the actor and the critics."""

@@ -1,0 +1,165 @@
+"""The actor and the critic ensemble."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from robot_rl.core.spec import Spec
+from robot_rl.learning.networks.diffusion import Denoiser
+from robot_rl.learning.networks.encoders import Encoder
+from robot_rl.learning.networks.layers import EnsembleLinear, two_layers
+from robot_rl.learning.settings import NetworkSettings
+
+_LOG_STD_RANGE = (-4.0, 0.5)
+_BLUR = 0.75  # bin widths
+
+
+class Actor(nn.Module):
+    """A tanh-squashed Gaussian over actions."""
+
+    def __init__(self, inputs: int, hidden: int, actions: int) -> None:
+        super().__init__()
+        self.body = two_layers(inputs, hidden)
+        self.head = nn.Linear(hidden, 2 * actions)
+        # A new policy makes small moves around zero.
+        self.head.weight.data *= 0.1
+        nn.init.zeros_(self.head.bias)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean and the log of the standard deviation, each (B, A), before the tanh."""
+        mean, spread = self.head(self.body(features)).float().chunk(2, dim=-1)
+        low, high = _LOG_STD_RANGE
+        return mean, low + (high - low) * spread.sigmoid()
+
+    def mode(self, features: Tensor) -> Tensor:
+        """The most likely actions, (B, A)."""
+        return self(features)[0].tanh()
+
+    def sample(self, features: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """Actions (B, A) and their log-probabilities (B,), from standard normal `noise` (B, A)."""
+        mean, log_std = self(features)
+        raw = mean + noise * log_std.exp()
+        gaussian = -0.5 * noise.square() - log_std - 0.5 * math.log(2 * math.pi)
+        squash = 2 * (math.log(2) - raw - F.softplus(-2 * raw))  # log(1 - tanh²), without cancellation
+        return raw.tanh(), (gaussian - squash).sum(-1)
+
+
+class ResidualActor(Actor):
+    """Adds at most `scale` to each axis of the base's action, with which the features end. At first it adds nothing."""
+
+    _base_axes: Tensor
+
+    def __init__(self, inputs: int, hidden: int, spec: Spec, scale: float) -> None:
+        super().__init__(inputs, hidden, len(spec.axis_columns))
+        nn.init.zeros_(self.head.weight)
+        self._scale = scale
+        self.register_buffer(
+            "_base_axes", torch.tensor(spec.axis_columns) + inputs - spec.action_size, persistent=False
+        )
+
+    def mode(self, features: Tensor) -> Tensor:
+        return self._added(features, super().mode(features))
+
+    def sample(self, features: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """The log-probabilities are the correction's."""
+        correction, log_probability = super().sample(features, noise)
+        return self._added(features, correction), log_probability
+
+    def _added(self, features: Tensor, correction: Tensor) -> Tensor:
+        action = features[:, self._base_axes] + self._scale * correction
+        # The gradient passes the limit: else nothing could bring back an action that lies beyond it.
+        return action + (action.clamp(-1, 1) - action).detach()
+
+
+class Critics(nn.Module):
+    """An ensemble of Q functions. LayerNorm bounds their values for actions far from the data."""
+
+    def __init__(self, members: int, inputs: int, hidden: int, outputs: int = 1) -> None:
+        super().__init__()
+        self.members = members
+        norm = nn.LayerNorm(hidden, elementwise_affine=False)
+        self.layers = nn.Sequential(
+            EnsembleLinear(members, inputs, hidden), norm, nn.ReLU(inplace=True),
+            EnsembleLinear(members, hidden, hidden), norm, nn.ReLU(inplace=True),
+            EnsembleLinear(members, hidden, outputs),
+        )  # fmt: skip
+
+    def forward(self, features: Tensor, action: Tensor) -> Tensor:
+        """Values of shape (E, B)."""
+        return self._outputs(features, action).squeeze(-1)
+
+    def loss(self, features: Tensor, action: Tensor, target: Tensor) -> Tensor:
+        """How far the values are from `target` (B,)."""
+        return (self(features, action) - target).square().mean()
+
+    def _outputs(self, features: Tensor, action: Tensor) -> Tensor:
+        return self.layers(torch.cat([features, action], dim=1).expand(self.members, -1, -1)).float()
+
+
+class BinnedCritics(Critics):
+    """HL-Gauss (Farebrother et al., 2024): a value is the mean of a histogram, fitted to a blurred target."""
+
+    edges: Tensor
+
+    def __init__(self, members: int, inputs: int, hidden: int, bins: int, low: float, high: float) -> None:
+        super().__init__(members, inputs, hidden, bins)
+        # Two spare bins at each end, so that the blur does not pull the extreme values inwards.
+        self._width, self._range = (high - low) / (bins - 5), (low, high)
+        self.register_buffer("edges", low + self._width * (torch.arange(bins + 1) - 2.5), persistent=False)
+
+    def forward(self, features: Tensor, action: Tensor) -> Tensor:
+        return (self._outputs(features, action).softmax(-1) * (self.edges[1:] - self._width / 2)).sum(-1)
+
+    def loss(self, features: Tensor, action: Tensor, target: Tensor) -> Tensor:
+        mass = torch.special.ndtr((self.edges - target.clamp(*self._range)[:, None]) / (_BLUR * self._width)).diff()
+        surprise = -self._outputs(features, action).log_softmax(-1)
+        # The scale gives the encoder a gradient of about the size that squared error does.
+        return self._width * (surprise * (mass / mass.sum(-1, keepdim=True))).sum(-1).mean()
+
+
+class GripperCritic(nn.Module):
+    """HIL-SERL's values of closing, holding and opening, as that of holding and what each press adds to it."""
+
+    def __init__(self, inputs: int, hidden: int, grippers: int) -> None:
+        super().__init__()
+        self.body, self.head = two_layers(inputs, hidden), nn.Linear(hidden, 3 * grippers)
+        # A new policy holds.
+        self.head.weight.data *= 0.01
+        self.head.bias.data = torch.tensor([-0.05, 0.0, -0.05]).repeat(grippers)
+
+    def forward(self, features: Tensor) -> Tensor:
+        """(B, grippers, 3)."""
+        closing, holding, opening = self.head(self.body(features)).float().reshape(len(features), -1, 3).unbind(-1)
+        return torch.stack([holding + closing, holding, holding + opening], dim=-1)
+
+
+class PolicyNetwork(nn.Module):
+    """The part of the agent that goes to the robot."""
+
+    def __init__(self, spec: Spec, settings: NetworkSettings, backbone_size: int = 0) -> None:
+        """With a backbone, it takes the `backbone_size` features of each view in place of its pixels."""
+        super().__init__()
+        self.encoder = Encoder(spec, settings, backbone_size)
+        size, hidden, axes = self.encoder.size, settings.hidden, len(spec.axis_columns)
+        self.actor: Any = (
+            Denoiser(size, hidden, settings.chunk * axes, settings.denoising_steps)
+            if settings.denoising_steps
+            else ResidualActor(size, hidden, spec, settings.residual)
+            if settings.residual
+            else Actor(size, hidden, axes)
+        )
+        grippers = len(spec.grip_columns)
+        self.gripper = GripperCritic(size, hidden, grippers) if grippers and not settings.residual else None
+        self._chunk, self._base_grips = settings.chunk, [column - spec.action_size for column in spec.grip_columns]
+        self._order = torch.tensor(spec.axis_columns + spec.grip_columns).argsort().tolist()
+
+    def actions(self, features: Tensor, axes: Tensor) -> Tensor:
+        """(chunk, A): the actor's `axes` for a batch of one, with the best grips, or a residual's base's."""
+        axes = axes.view(self._chunk, -1)
+        if not self._base_grips:
+            return axes
+        grips = self.gripper(features).argmax(-1).float() - 1 if self.gripper else features[:, self._base_grips]
+        return torch.cat([axes, F.pad(grips, (0, 0, 0, self._chunk - 1))], dim=1)[:, self._order]

@@ -1,0 +1,1 @@
+"""A cell as Python sees it, through its topics and services."""

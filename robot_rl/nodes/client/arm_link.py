@@ -1,0 +1,138 @@
+"""The actor's end of one arm's topics and services."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped, WrenchStamped
+from rcl_interfaces.srv import SetParameters
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+from std_srvs.srv import Trigger
+
+from robot_rl.core.errors import RobotError
+from robot_rl.core.pose import Pose, norm
+from robot_rl.core.state import ArmState, Command
+from robot_rl.nodes.common import messages
+from robot_rl.nodes.common.base import RELIABLE, JobNode
+from robot_rl.nodes.common.listeners import ArmListener, Latest, LatestStatus, listen_to_teleop
+from robot_rl.processes.job import ARM_PREFIXES
+
+SILENT_SECONDS = 1.0
+"""For topics whose loss the controller's own watchdogs already make safe."""
+
+
+class ArmLink:
+    """One arm, with its gripper, controller, reset and teleop."""
+
+    def __init__(self, node: JobNode, index: int) -> None:
+        self._node, self._config, self.prefix = node, node.config.arms[index], ARM_PREFIXES[index]
+        prefix, task = self.prefix, self._config.task
+        # In this order, as `JobNode.call` explains: the seed's reply vouches for the reset, the topics for the rest.
+        self._clients = {
+            name: node.create_client(Trigger, prefix + name)
+            for name in ("reset", "controller/stop", "controller/resume", "arm/recover")
+        }
+        self._seed_client = node.create_client(SetParameters, f"{prefix}reset/set_parameters")
+        self._arm = ArmListener(node, on_wrench=self._wrench_callback, prefix=prefix)
+        self._gripper = Latest(node, JointState, f"{prefix}gripper/joint_states") if task.gripper else None
+        self.controller = LatestStatus(node, f"{prefix}controller/state")
+        self.cell_config = LatestStatus(node, f"{prefix}controller/config")
+        self.teleop = listen_to_teleop(node, prefix)
+        self._topics = [*self._arm.topics, *filter(None, [self._gripper]), self.controller]
+        self._poses = node.create_publisher(PoseStamped, f"{prefix}command/pose", RELIABLE)
+        self._grips = node.create_publisher(Float64MultiArray, f"{prefix}command/gripper", RELIABLE)
+        self._wrenches = task.wrench and node.create_publisher(WrenchStamped, f"{prefix}command/wrench", RELIABLE)
+        self.peak_force = 0.0
+        """In N, since someone last set it to zero."""
+        self.stopped_by_us = False
+        self._stop_is_on_its_way = False
+
+    @property
+    def stopped(self) -> bool:
+        return self.controller.content["mode"] == "stopped"
+
+    @property
+    def stopped_by_request(self) -> bool:
+        """Whether the stop is one that only a person may end."""
+        state = self.controller.content
+        return state.get("needs_person") or (state["stopped_by_request"] and not self.stopped_by_us)
+
+    @property
+    def stamp(self) -> float:
+        """That of the newest pose."""
+        return messages.stamp_of(self._arm.pose.message)
+
+    def pose(self) -> Pose:
+        return messages.to_pose(self._arm.pose.message.pose)
+
+    def state(self) -> ArmState:
+        """Raises `RobotError` unless it is finite."""
+        arm = self._arm.state()
+        if not np.isfinite([*arm.pose.as_list(), *arm.twist, *arm.wrench]).all():
+            raise RobotError("The arm's state holds NaN or infinity.")
+        return replace(arm, opening=self._gripper.message.position[0]) if self._gripper else arm
+
+    def send(self, command: Command, stamp: float) -> None:
+        robot = self._config.robot
+        if command.opening is not None:
+            self._grips.publish(messages.values_message([command.opening]))
+        if command.wrench is not None and self._wrenches:
+            self._wrenches.publish(messages.wrench_message(command.wrench, messages.header(stamp, robot.tool_frame)))
+        self._poses.publish(messages.pose_message(command.pose, messages.header(stamp, robot.base_frame)))
+
+    def reset(self, seed: int, watch: Callable[[], None]) -> None:
+        """Wait for the reset's end, and call `watch` meanwhile."""
+        self._node.send_seed(self._seed_client, seed)
+        seconds = self._config.task.reset.timeout / self._config.safety.speed_scale + 15
+        self._node.trigger(self._clients["reset"], seconds, watch)
+
+    def stop(self) -> None:
+        self.stopped_by_us = self.stopped_by_us or not self.controller.content["stopped_by_request"]
+        # A controller that cannot be reached sends no targets either, and the arm holds by itself.
+        with suppress(RobotError):
+            if self._clients["controller/stop"].service_is_ready():
+                self._call_stop()
+
+    def clear_fault(self) -> None:
+        if self._clients["arm/recover"].service_is_ready():
+            self._node.trigger(self._clients["arm/recover"])
+            self._node.spin_for(0.1)  # for the controller to hear that the fault is gone
+
+    def resume(self) -> None:
+        if self._stop_is_on_its_way:  # it could arrive after the resume, and pass for a person's
+            self._call_stop()
+        node = self._node
+        node.trigger(self._clients["controller/resume"])
+        resumed_at = node.clock.steady()
+        node.spin_until(
+            lambda: not self.stopped and self.controller.age < node.clock.steady() - resumed_at, SILENT_SECONDS
+        )
+        self.stopped_by_us = False
+
+    def _call_stop(self) -> None:
+        self._stop_is_on_its_way = True
+        self._node.trigger(self._clients["controller/stop"], SILENT_SECONDS)
+        self._stop_is_on_its_way = False
+
+    def silent(self) -> list[str]:
+        """The topics that should be arriving and are not."""
+        silent = [topic.topic for topic in self._topics if topic.age > SILENT_SECONDS]
+        # A page reports only while it has the focus, and may be closed at any time.
+        if self._config.teleop.kind not in ("none", "console") and not self.teleop.alive:
+            silent.append(f"{self.prefix}teleop/joy")
+        return silent
+
+    def missing(self) -> list[str]:
+        """What else a connection waits for."""
+        needed = [self._seed_client, *(client for name, client in self._clients.items() if name != "arm/recover")]
+        missing = [client.srv_name for client in needed if not client.service_is_ready()]
+        if self.controller.content and not self.cell_config.content:
+            missing.append(self.cell_config.topic)
+        if self.controller.content.get("mode") == "waiting":
+            missing.append(f"the {self.prefix}controller to hear the arm")
+        return missing
+
+    def _wrench_callback(self) -> None:
+        self.peak_force = max(self.peak_force, norm(messages.to_wrench(self._arm.wrench.message)[:3]))

@@ -1,0 +1,241 @@
+"""A `Robot` over a cell's topics and services."""
+
+import logging
+import math
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+
+import numpy as np
+from std_msgs.msg import Bool
+
+from robot_rl.core.errors import RobotError, RobotRLError
+from robot_rl.core.pose import Pose
+from robot_rl.core.seeds import arm_seed
+from robot_rl.core.state import Command, Reading, Stick
+from robot_rl.nodes.client.arm_link import SILENT_SECONDS, ArmLink
+from robot_rl.nodes.client.frames import FrameListener
+from robot_rl.nodes.common.base import JobNode, ros_context
+from robot_rl.nodes.common.listeners import Latest, LatestStatus
+from robot_rl.processes.job import Job
+from robot_rl.settings.cell_fit import require_fit
+from robot_rl.settings.config import Config
+
+_CATCH_UP_SECONDS = 0.02
+_EARLY = 0.15  # of a period: how early a frame may be and still start the next step
+# A command leaves no sooner than this after its frame, and than this share of a period after the last. Rendering
+# and inference take 7 to 20 ms, and their jitter would otherwise go straight into the period.
+_COMMAND_PHASE, _SHORTEST_PERIOD = 0.017, 0.95
+_log = logging.getLogger("robot_rl.nodes")
+
+
+class RosRobot:
+    """Spins its node only inside its own calls, so nothing changes under its caller's hands."""
+
+    def __init__(self, node: JobNode, check_quit: Callable[[], None] = lambda: None) -> None:
+        """`check_quit` is called during long waits, and may raise to end them."""
+        self._node, self._check_quit, self.clock = node, check_quit, node.clock
+        self._config, self._spec = node.config, node.config.spec
+        self.arms = [ArmLink(node, index) for index in range(len(self._spec.arms))]
+        self._frames = FrameListener(node)
+        self._success = Latest(node, Bool, "success")
+        self._undone = Latest(node, Bool, "success/backward") if self._spec.two_way else None
+        self._sensors = [sensor for sensor in (self._success, self._undone) if sensor]
+        self._needed_sensors = self._sensors if "sensor" in self._config.reward_sources else []
+        self._not_before = self._due = self._spun_at = self._commanded_at = self._not_again_before = -math.inf
+        self.backward = False
+
+    @property
+    def cell_id(self) -> str:
+        return self.arms[0].controller.content.get("cell_id", "")
+
+    @property
+    def stopped_by_request(self) -> bool:
+        return any(arm.stopped_by_request for arm in self.arms)
+
+    @property
+    def stick_has_moved(self) -> bool:
+        return any(arm.teleop.has_moved for arm in self.arms)
+
+    def connect(self, keep_video: bool = False) -> None:
+        """Wait for every topic and service, and check that the cell fits."""
+        self._wait_for_cell()
+        cells = [Config.model_validate(arm.cell_config.content) for arm in self.arms]
+        for index, (arm, cell) in enumerate(zip(self.arms, cells, strict=True)):
+            require_fit(cell, self._config, index)
+            if cell.teleop.has_node and not self._config.teleop.has_node:
+                arm.teleop.buttons = cell.teleop.buttons  # the device's own layout
+        self._frames.images()
+        if keep_video and cells[0].camera.keep_video and self._config.camera.keep_video:
+            self._frames.listen_to_full(cells[0].camera.used_sources)
+            self._wait_for_cell()
+        if self._config.robot.kind == "cell":
+            self._refuse_second_actor()
+
+    def _wait_for_cell(self) -> None:
+        node, seconds = self._node, self._config.robot.connect_timeout
+        deadline = self.clock.steady() + seconds
+        while not node.spin_until(lambda: self._check_quit() or not self._missing(), min(5.0, seconds)):
+            missing = f"{', '.join(self._missing())} in namespace {node.job.namespace}"
+            if self.clock.steady() >= deadline:
+                raise RobotRLError(
+                    f"Gave up after the {seconds:g} s of robot.connect_timeout, waiting for {missing}."
+                    + node.cells_elsewhere()
+                )
+            _log.info("Waiting for %s.", missing)
+
+    def reset(self, seed: int) -> None:
+        """One arm after the other, the first last: its reset lays out the scene."""
+        for index, arm in reversed(list(enumerate(self.arms))):
+            self._watch()
+            try:
+                arm.reset(arm_seed(seed, index), partial(self._watch_reset, arm))
+            except RobotError:
+                raise
+            except BaseException:
+                self._stop(self.arms)  # whoever asked for this motion is going away
+                raise
+        self._not_before, self._due = self.clock.stamp(), -math.inf
+        for arm in self.arms:
+            arm.peak_force = 0.0
+            arm.teleop.clear_grip()
+        for sensor in self._sensors:
+            sensor.message = None
+
+    def read(self) -> Reading:
+        """Step on a frame's arrival. A timer of our own would add up to a period to the frame's age."""
+        period = self._spec.period
+        earliest = max(self._due - _EARLY * period, self._not_before)
+
+        def arrived() -> bool:
+            self._watch()
+            for sensor in self._needed_sensors:
+                if not sensor.message:
+                    return False
+            return self._frame_stamp() >= earliest and self._pose_stamp() >= self._not_before and self._frames.whole
+
+        if not self._node.spin_until(arrived, period + 2 * SILENT_SECONDS):
+            self._stop(self.arms)
+            raise RobotError("Frames or poses arrive with old stamps. Check their drivers and clocks.")
+        self._spun_at, stamp, states = self.clock.steady(), self._frame_stamp(), [arm.state() for arm in self.arms]
+        # Keep to the schedule, so that a camera faster than the policy does not make the rate drift.
+        self._due = (self._due if abs(stamp - self._due) < period / 2 else stamp) + period
+        peak_force = 0.0
+        for arm in self.arms:
+            peak_force, arm.peak_force = max(peak_force, arm.peak_force), 0.0
+        images, full_frames = self._frames.images(), self._frames.full_frames()
+        return Reading(
+            stamp, states, images, _says_yes(self._success), peak_force, _says_yes(self._undone), full_frames
+        )
+
+    def sense(self, arm: int = 0) -> tuple[Pose, Stick]:
+        if self.clock.steady() - self._spun_at > _CATCH_UP_SECONDS:
+            self.idle(_CATCH_UP_SECONDS / 4)
+        return self.arms[arm].pose(), self.arms[arm].teleop.stick()
+
+    def command(self, *commands: Command) -> None:
+        now = self.clock.steady()
+        due = max(now + self._frame_stamp() + _COMMAND_PHASE - self.clock.stamp(), self._not_again_before)
+        time.sleep(min(max(due - now, 0.0), _COMMAND_PHASE))
+        self._not_again_before = self.clock.steady() + _SHORTEST_PERIOD * self._spec.period
+        for arm in self.arms:
+            arm.teleop.clear_grip()
+        self._send(*commands)
+
+    def _send(self, *commands: Command) -> None:
+        self._not_before, self._commanded_at = self.clock.stamp(), self.clock.steady()
+        for arm, command in zip(self.arms, commands, strict=True):
+            arm.send(command, self._not_before)
+
+    def hold(self) -> None:
+        # After the timeout the controller holds by itself.
+        if self.clock.steady() - self._commanded_at < self._config.safety.command_timeout:
+            self._send(*(Command(self.sense(arm)[0], wrench=np.zeros(6)) for arm in range(len(self.arms))))
+        self._commanded_at = -math.inf
+
+    def idle(self, seconds: float) -> None:
+        self._node.spin_for(seconds)
+        self._spun_at = self.clock.steady()
+
+    def recover(self) -> None:
+        person_knows = self.stopped_by_request
+        for arm in self.arms:
+            arm.clear_fault()  # first, because an arm that has lost its connection is silent until it is recovered
+        if not self._node.spin_until(lambda: not self._silent(), SILENT_SECONDS):
+            raise RobotError(f"Nothing arrives on {self._silent()}.")
+        if self.stopped_by_request and not person_knows:
+            raise RobotError("The controller was stopped or restarted meanwhile.")
+        for arm in self.arms:
+            arm.resume()
+
+    def _frame_stamp(self) -> float:
+        stamp = self._frames.stamp
+        return self._pose_stamp() if stamp is None else stamp
+
+    def _pose_stamp(self) -> float:
+        return min([arm.stamp for arm in self.arms])
+
+    def _silent(self) -> str:
+        """The topics that should be arriving and are not."""
+        frame_timeout = max(self._config.camera.timeout, 2 * self._spec.period)
+        silent = [frames.topic for frames in self._frames.topics if frames.age > frame_timeout]
+        for arm in self.arms:
+            silent += arm.silent()
+        for sensor in self._needed_sensors:
+            if sensor.age > SILENT_SECONDS:
+                silent.append(sensor.topic)
+        return ", ".join(silent)
+
+    def _missing(self) -> list[str]:
+        return [*filter(None, [self._silent()]), *(name for arm in self.arms for name in arm.missing())]
+
+    def _watch(self) -> None:
+        # If this process was the one that stalled, the messages are there and only need taking.
+        if self._silent() and not self._node.spin_until(lambda: not self._silent(), _CATCH_UP_SECONDS):
+            silent = self._silent()
+            self._stop(self.arms)
+            raise RobotError(f"Stopped the arm, because nothing arrives on {silent}.")
+        if stopped := [arm for arm in self.arms if arm.stopped]:
+            cause = min(stopped, key=lambda arm: arm.stopped_by_us)
+            error = RobotError(f"The {cause.prefix}controller has stopped: {cause.controller.content['reason']}.")
+            self._stop([arm for arm in self.arms if not arm.stopped])
+            raise error
+
+    def _watch_reset(self, moving: ArmLink) -> None:
+        self._check_quit()
+        self._watch()
+        # A reset hears only its own arm's stick, and a person must not have to pick the right one.
+        if any(arm.teleop.stick().active for arm in self.arms if arm is not moving):
+            self._stop(self.arms)
+            raise RobotError("Teleop input aborted the reset.")
+
+    def _stop(self, arms: list[ArmLink]) -> None:
+        for arm in sorted(arms, key=lambda arm: arm.controller.age):  # one that is silent would keep the other waiting
+            arm.stop()
+
+    def _refuse_second_actor(self) -> None:
+        """Only a fresh status counts, so that a frozen actor can be replaced."""
+        statuses = [LatestStatus(self._node, f"{arm.prefix}actor/status") for arm in self.arms]
+
+        def heard_another() -> bool:
+            stamps = [status.content["stamp"] for status in statuses if status.content]
+            return any(self.clock.stamp() - stamp < SILENT_SECONDS for stamp in stamps)
+
+        if self._node.spin_until(heard_another, 1.5 * SILENT_SECONDS):
+            raise RobotRLError(f"Another actor is driving the cell in namespace {self._node.job.namespace}.")
+
+
+def _says_yes(sensor: Latest | None) -> bool:
+    """A sensor that the reward does not need may be absent, or fall silent."""
+    return bool(sensor and sensor.message and sensor.message.data and sensor.age <= SILENT_SECONDS)
+
+
+@contextmanager
+def connect(job: Job, check_nodes: Callable[[], None]) -> Iterator[RosRobot]:
+    """A connected robot on a node of its own, for a user's program."""
+    with ros_context() as context, closing(JobNode(f"robot_env_{uuid.uuid4().hex[:8]}", job, context)) as node:
+        robot = RosRobot(node, check_nodes)
+        robot.connect()
+        yield robot

@@ -1,0 +1,1 @@
+"""What the nodes share: messages, QoS, subscriptions and a process's life."""

@@ -1,0 +1,1 @@
+"""Arms and grippers that have a ROS driver of their own."""

@@ -1,0 +1,1 @@
+"""The commands that check or teach a running cell."""

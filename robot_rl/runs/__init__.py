@@ -1,0 +1,1 @@
+"""Run folders, the policies and episodes behind a path, and warm starts."""

@@ -1,0 +1,54 @@
+"""Copies demos and old episodes into a run, with what its agent needs of them."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from robot_rl.acting.desk import Quit
+from robot_rl.acting.policies.residual import BasePlayer
+from robot_rl.core import signals
+from robot_rl.core.episode import BASE_ACTIONS, PRIVILEGED, Episode
+from robot_rl.core.errors import DataError
+from robot_rl.data.episodes import EpisodeStore, StoredEpisode
+from robot_rl.settings.config import Config
+
+
+def check_extras(episodes: Sequence[StoredEpisode], config: Config) -> None:
+    """Refuse episodes from which this agent's critics cannot learn."""
+    for stored in episodes if config.agent.network.privileged else ():
+        if PRIVILEGED not in stored.load().extras:
+            raise DataError(f"{stored.path} lacks the twin's ground truth, which agent.network.privileged needs.")
+
+
+def copy_episodes(given: Sequence[StoredEpisode], target: EpisodeStore, base: BasePlayer | None, old: bool) -> None:
+    """Add those that `target` lacks, with what a residual's `base` would have done. A signal raises `Quit`."""
+    # A first set appears whole or not at all, so that a resumed run never mistakes a part for all of it.
+    store = target if target.folder.exists() else blank_draft(target)
+    # A base may answer at random, and a second copy would then have another id.
+    labelled = [stored.info for stored in store.episodes(with_discarded=True)] if base else []
+    for stored in given:
+        if signals.stop_requested():
+            raise Quit
+        if (info := stored.info.model_copy(update={"old": old})) not in labelled:
+            episode = replace(stored.load() if old else stored.load_with_videos(required=False), info=info)
+            store.add(_with_base_actions(episode, base) if base else episode)
+    store.folder.rename(target.folder)
+
+
+def blank_draft(store: EpisodeStore) -> EpisodeStore:
+    """Where a set is put together, before it is renamed to `store`'s folder."""
+    draft = EpisodeStore(store.folder.with_name(f".{store.folder.name}.partial"))
+    shutil.rmtree(draft.folder, ignore_errors=True)
+    return draft
+
+
+def _with_base_actions(episode: Episode, base: BasePlayer) -> Episode:
+    base.begin()
+    actions = []
+    for step in range(episode.info.steps + 1):
+        actions.append(base.act({name: array[step] for name, array in episode.observations.items()}))
+        if episode.takeovers[step : step + 1].any():
+            base.interrupt()
+    return replace(episode, extras=episode.extras | {BASE_ACTIONS: np.stack(actions)})

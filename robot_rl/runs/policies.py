@@ -1,0 +1,68 @@
+"""Finds and loads the policy behind a path: a run folder, a snapshot or an exported file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from robot_rl.acting.policies.residual import ResidualPolicy
+from robot_rl.core.errors import DataError
+from robot_rl.core.protocols import Policy
+from robot_rl.core.spec import Spec
+from robot_rl.data import exported
+from robot_rl.data.weights import Weights
+from robot_rl.learning.settings import BaseSettings
+from robot_rl.runs.base_copies import find_base
+from robot_rl.runs.base_process import open_base
+from robot_rl.runs.run_folder import RunFolder
+from robot_rl.runs.sources import require_path
+
+
+@dataclass(frozen=True)
+class FoundPolicy:
+    """A policy's checked file, and the config that it was trained with."""
+
+    path: Path
+    spec: Spec
+    config: dict[str, Any]
+
+    @property
+    def base(self) -> BaseSettings:
+        """A residual's base, which may have moved with it. The second folder is a snapshot's run."""
+        base = BaseSettings.model_validate(self.config.get("agent", {}).get("base", {}))
+        return base.model_copy(update={"policy": base.policy and find_base(base.policy, *self.path.parents[:2])})
+
+
+def find_policy(path: Path) -> FoundPolicy:
+    """A run folder stands for its latest policy."""
+    require_path(path)
+    if path.is_dir():
+        path = RunFolder(path).policy
+        if not path.exists():
+            raise DataError(f"{path.parent} holds no {path.name}. Name a run that has trained, or a policy file.")
+    if exported.is_exported(path):
+        header = exported.read(path)[0]
+        return FoundPolicy(path, header.spec, header.config)
+    weights, context = Weights.read(path)
+    return FoundPolicy(path, weights.spec, context.get("config") or _config_around(path))
+
+
+def load_policy(path: Path, real_time: bool = False) -> Policy:
+    """An exported file runs without torch. In `real_time`, a step does not wait for a residual's base."""
+    found = find_policy(path)
+    if exported.is_exported(found.path):
+        from robot_rl.acting.policies.onnx_policy import OnnxPolicy
+
+        policy: Policy = OnnxPolicy(*exported.read(found.path))
+    else:
+        from robot_rl.learning.policy import TorchPolicy
+
+        policy = TorchPolicy(Weights.read(found.path)[0])
+    return ResidualPolicy(policy, open_base(found.base, found.spec, real_time)) if found.base.policy else policy
+
+
+def _config_around(path: Path) -> dict[str, Any]:
+    """The learner knows no config, so the policies that it keeps go by their run's."""
+    run = RunFolder(path.parent.parent.parent)
+    if not (config := run.stored_config()):
+        raise DataError(f"{path} holds no config, and lies in no run's folder. robot-rl export packs it with one.")
+    return dict(config)

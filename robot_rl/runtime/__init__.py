@@ -1,1 +1,0 @@
-"""Config loading, objects built from config, the process supervisor and the lockstep cell."""

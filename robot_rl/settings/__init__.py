@@ -1,0 +1,1 @@
+"""The configuration: its typed keys, the parser, and the checks across keys."""

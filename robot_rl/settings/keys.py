@@ -1,0 +1,84 @@
+"""The dotted keys of the configuration."""
+
+from collections.abc import Collection
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic import BaseModel
+
+from robot_rl.core.errors import ConfigError, unknown_choice
+from robot_rl.settings.config import Config
+
+GROUPS = ("task", "robot", "camera", "teleop", "reward", "agent")
+ANY_NAME = "NAME"
+"""Stands for a part of a key that the user chooses, such as a camera's name."""
+Place = tuple[str | int, ...]
+"""The keys, and the indices in lists, that lead to a value."""
+
+
+@cache
+def known_keys(model: type[BaseModel] = Config, prefix: str = "") -> tuple[str, ...]:
+    """Every dotted key that holds a value."""
+    keys: list[str] = []
+    for name, field in model.model_fields.items():
+        origin, key = get_origin(field.annotation), prefix + name
+        key += f".{ANY_NAME}" * (origin is dict)
+        kinds = [] if origin is tuple else [field.annotation, *get_args(field.annotation)]
+        inner = [
+            kind for kind in kinds if not get_origin(kind) and isinstance(kind, type) and issubclass(kind, BaseModel)
+        ]
+        # A section of its own kind, such as `reward.backward`, has the keys that are listed already.
+        keys += known_keys(inner[0], f"{key}.") if inner and inner[0] is not model else [key]
+    return tuple(keys)
+
+
+def _named_like(key: str) -> list[str]:
+    """The known keys, with the names that `key` uses in place of `ANY_NAME`."""
+    given = dict(enumerate(key.split(".")))
+    return [
+        ".".join(given.get(place, part) if part == ANY_NAME else part for place, part in enumerate(known.split(".")))
+        for known in known_keys()
+    ]
+
+
+def is_known(key: str) -> bool:
+    """Whether `key` holds a value or a section."""
+    key = key.replace("reward.backward.", "reward.", 1)
+    return any(f"{known}.".startswith(f"{key}.") for known in _named_like(key))
+
+
+def unknown_key(key: str, others: Collection[str] = ()) -> ConfigError:
+    return unknown_choice("key", key, [*GROUPS, *_named_like(key), *others])
+
+
+def takes_text(place: Place) -> bool:
+    """Whether the value there is a name, a path or other text, whatever it looks like."""
+    return _type_at(place) is str
+
+
+def keys_under(place: Place) -> list[str]:
+    """The keys of the section there, which may be an item of a list."""
+    return list(getattr(_type_at(place), "model_fields", ()))
+
+
+def _type_at(place: Place) -> Any:
+    """`Any` for an unknown key, and for the arguments of a user's own code."""
+    kind: Any = Config
+    for part in place:
+        if get_origin(kind) in (dict, tuple):
+            kind = _bare(get_args(kind)[get_origin(kind) is dict])
+        elif field := getattr(kind, "model_fields", {}).get(part):
+            kind = _bare(field.annotation)
+        else:
+            return Any
+    return kind
+
+
+def _bare(kind: Any) -> Any:
+    """A type without its constraints and its `None`."""
+    if get_origin(kind) is Literal:
+        return type(get_args(kind)[0])
+    if get_origin(kind) in (Annotated, Union, UnionType):
+        return _bare(next(each for each in get_args(kind) if each is not NoneType))
+    return kind

@@ -1,0 +1,86 @@
+"""The wheel, the launch files and the limits on imports."""
+
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from helpers import ROOT, TINY
+
+from robot_rl.cli.launch import arguments_for
+from robot_rl.core.errors import ConfigError
+from robot_rl.processes.discovery import check_ros, discovery_variables
+
+LAUNCH_FILES = sorted((ROOT / "launch").glob("*.launch.py"))
+
+
+def test_the_wheel_trains_from_any_folder(start, tmp_path):
+    ignored = shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "__pycache__")
+    source = shutil.copytree(ROOT, tmp_path / "source", symlinks=True, ignore=ignored)
+    build = [
+        sys.executable,
+        "-m",
+        "pip",
+        "wheel",
+        "--quiet",
+        "--no-deps",
+        "--no-build-isolation",
+        "-w",
+        tmp_path,
+        source,
+    ]
+    subprocess.run(build, check=True, timeout=120)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert sum(name.endswith(".launch.py") for name in wheel.namelist()) == 4
+        assert "robot_rl/processes/loopback.xml" in wheel.namelist()
+        assert "robot_rl/console/page/index.html" in wheel.namelist()
+        wheel.extractall(tmp_path / "site")
+    environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
+    arguments = ["train", *TINY, "transport=local", "stop.robot_minutes=0.05", "run_dir=run"]
+    assert start(*arguments, program=[sys.executable, "-m", "robot_rl"], env=environment).finish()["episodes"]
+    assert '"commit": null' in (tmp_path / "run" / "run.json").read_text()  # so it was not the checkout that ran
+
+
+def test_launch_arguments_become_overrides_and_stay_text():
+    assert arguments_for("train", ["task:=reach", "run_dir:=my run:=$(x)"]) == [
+        "train",
+        "task=reach",
+        "run_dir=my run:=$(x)",
+    ]
+
+
+@pytest.mark.skipif(importlib.util.find_spec("launch_ros") is None, reason="launch_ros has no wheel")
+@pytest.mark.parametrize("path", LAUNCH_FILES, ids=lambda path: path.name)
+def test_each_launch_file_runs_its_command(path):
+    from launch import LaunchContext
+    from launch.launch_description_sources import get_launch_description_from_python_launch_file
+
+    (opaque,) = get_launch_description_from_python_launch_file(str(path)).entities
+    (process,) = opaque.execute(LaunchContext(argv=["task:=reach"]))
+    assert [part[0].text for part in process.process_description.cmd[1:]] == [path.name.split(".")[0], "task=reach"]
+
+
+def test_the_robot_side_loads_neither_torch_nor_mujoco():
+    code = (
+        "import sys, robot_rl.cli.cell, robot_rl.cli.record, robot_rl.nodes.actor, robot_rl.nodes.controller, "
+        "robot_rl.nodes.reset; print(sorted({'torch', 'mujoco', 'cv2'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True, timeout=60) == "[]\n"
+
+
+def test_discovery_leaves_this_machine_only_for_named_peers():
+    assert discovery_variables({"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"})["FASTRTPS_DEFAULT_PROFILES_FILE"]
+    assert discovery_variables({"ROS_STATIC_PEERS": "gpu-box"}) == {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+
+
+@pytest.mark.skipif(importlib.util.find_spec("ros_wheels_bootstrapper") is None, reason="needs the ROS 2 wheels")
+def test_the_wheels_refuse_to_mix_with_a_sourced_ros(tmp_path, monkeypatch):
+    (tmp_path / "lib").mkdir()
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path))
+    check_ros()  # a colcon workspace alone is fine
+    (tmp_path / "lib" / "librcl.so").touch()
+    with pytest.raises(ConfigError, match="clash"):
+        check_ros()

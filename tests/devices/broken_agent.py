@@ -1,8 +1,0 @@
-"""An agent with a bug."""
-
-from robot_rl.learning.agent import Agent
-
-
-class BrokenAgent(Agent):
-    def losses(self, batch, step):
-        raise ZeroDivisionError

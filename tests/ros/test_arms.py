@@ -1,0 +1,107 @@
+"""The conformance suite on the twin, on plug-ins and through the bridges, and how arms come to a hold."""
+
+import math
+import signal
+
+import pytest
+from geometry_msgs.msg import WrenchStamped
+from helpers import POINT_ARM, WITH_PLUGINS, unique_namespace
+from hold_trials import HoldRig
+from outside_controller import OutsideController
+from probe import probing
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+from std_srvs.srv import Trigger
+
+from robot_rl.core.settings import flatten
+from robot_rl.nodes.common import messages
+from robot_rl.nodes.common.base import RELIABLE
+from robot_rl.nodes.common.listeners import Latest
+from robot_rl.settings.loading import load_config
+
+
+def test_the_twin_conforms_and_a_driver_with_a_twist_in_base_axes_does_not(start):
+    twin = start("conform")
+    wrong = [*POINT_ARM, "robot.options.twist_axes=base", "robot.attended=false", f"namespace={unique_namespace()}"]
+    failures = start("conform", *wrong, env=WITH_PLUGINS).finish(status=1)["failures"]
+    assert [failure["check"] for failure in failures] == ["twist of y", "twist of z", "twist of a turn about z"]
+    assert twin.finish()["checks"] > 30
+
+
+def bridged(kind, theirs):
+    """The packaged profile, with the outside topics moved into a namespace of the test's own."""
+    robot = load_config([f"robot={kind}", "camera=none"]).robot
+    keys = flatten(robot.model_dump(include={"bridge", "gripper"}), "robot.")
+    moved = [f"{key}=/{theirs}{value}" for key, value in keys.items() if str(value).startswith("/")]
+    return robot, [f"robot={kind}", "task=reach_pose", "camera=none", "teleop=none", *moved]
+
+
+@pytest.mark.parametrize("kind", ["crisp", "ur"])
+def test_a_controller_without_guards_conforms_through_its_bridge(start, kind):
+    theirs = unique_namespace()
+    robot, overrides = bridged(kind, theirs)
+    with probing(theirs) as probe:
+        outside = OutsideController(probe, robot)
+        command = start("conform", *overrides, "robot.attended=false", f"namespace={theirs}/ours")
+        probe.expect(lambda: command.process.poll() is not None)
+        assert not command.finish()["failures"]
+        assert outside.get_parameter("task.k_rot_y" if kind == "crisp" else "stiffness.rot_y").value == 75
+
+
+def test_the_bridge_turns_the_wrench_sorts_the_joints_and_works_the_gripper(start):
+    theirs = unique_namespace()
+    robot, overrides = bridged("crisp", theirs)
+    with probing(theirs) as other, probing(f"{theirs}/ours") as probe:
+        outside = OutsideController(other, robot)
+        start(
+            "cell",
+            *overrides,
+            "task.gripper=true",
+            "robot.tare=false",
+            f"namespace={theirs}/ours",
+            f"robot.bridge.recover=[/{theirs}/unlock]",
+        )
+        wrench, joints = Latest(probe, WrenchStamped, "wrench"), Latest(probe, JointState, "joint_states")
+        hand, grips = Latest(probe, JointState, "gripper/joint_states"), []
+
+        def expect(condition):
+            probe.expect(lambda: other.spin_for(0.02) or probe.take_newest() or condition())
+
+        outside.force[2], outside.width = -3, 0.25
+        expect(lambda: wrench.message and hand.message and probe.controller.content.get("mode") in ("hold", "stopped"))
+        assert messages.to_wrench(wrench.message)[2] == -3
+        assert list(hand.message.position) == [0.25]
+        expect(lambda: joints.message and joints.message.name)
+        assert list(joints.message.position) == pytest.approx([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6])
+
+        publisher = probe.create_publisher(Float64MultiArray, "command/gripper", RELIABLE)
+        probe.create_subscription(Float64MultiArray, "target_gripper", grips.append, 10)
+        probe.create_timer(0.05, lambda: publisher.publish(messages.values_message([0])))
+        expect(lambda: len(grips) >= 5 and outside.grips)
+        assert outside.grips == [0]
+        unlocked = []
+        other.offer("unlock", lambda: unlocked.append(True))
+        outside.set_parameters([Parameter("task.k_pos_x", value=1.0)])  # as after a restart
+        recover = probe.create_client(Trigger, "arm/recover")
+        expect(recover.service_is_ready)
+        recover.call_async(Trigger.Request())
+        expect(lambda: unlocked and outside.get_parameter("task.k_pos_x").value == 2000)
+        resume = probe.create_client(Trigger, "controller/resume")
+        probe.create_timer(0.1, lambda: outside.joints["fr3_joint3"] > 0 and resume.call_async(Trigger.Request()))
+        expect(lambda: probe.controller.content["mode"] == "hold" and probe.pose.age < 0.05)
+        outside.joints["fr3_joint3"] = math.nan
+        expect(lambda: "position of fr3_joint3" in probe.controller.content["reason"])
+
+
+# Left alone the tool would go 6 cm in the second that a trial watches. benchmarks/ has the times.
+@pytest.mark.parametrize("victim", ["camera_eye", "teleop", "controller", "actor"])
+def test_the_arm_comes_to_a_hold_when_a_node_freezes(tmp_path, victim):
+    with HoldRig(tmp_path) as rig:
+        assert rig.trial(victim, signal.SIGSTOP, during_reset=victim == "actor")["metres"] < 0.035
+
+
+def test_the_arm_holds_without_its_actor_and_a_dead_arm_latches_a_stop(tmp_path):
+    with HoldRig(tmp_path) as rig:
+        assert rig.trial("actor", signal.SIGKILL)["metres"] < 0.035
+        assert rig.kill_arm()

@@ -1,0 +1,238 @@
+"""Camera and teleop nodes, `doctor` and `teach`, on a cell whose arm and camera are plug-ins."""
+
+import os
+import pty
+import signal
+import subprocess
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from fake_hid import Mouse
+from geometry_msgs.msg import PoseStamped
+from helpers import POINT_ARM, ROOT, WITH_PLUGINS, unique_namespace
+from PIL import Image as Pillow
+from probe import probing
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from scripted_hand import GO, attend
+from sensor_msgs.msg import Image, Joy
+
+from robot_rl.core.frames import from_jpeg
+from robot_rl.data.episodes import EpisodeStore
+from robot_rl.nodes.common import messages
+from robot_rl.nodes.common.base import JOY, RELIABLE
+from robot_rl.nodes.common.listeners import Latest
+from robot_rl.processes.job import Job
+from robot_rl.processes.supervisor import Supervisor
+from robot_rl.settings.loading import load_config
+
+CAMERAS = """
+names: [left, right]
+size: 16
+crops:
+  left: {source: eye, box: [0, 0, 0.4, 1]}
+  right: {source: eye, box: [0.6, 0, 1, 1]}
+sources:
+  eye: {kind: plugin, driver: "plugins:StripeCamera", options: {gate: "%s"}}
+"""
+
+
+class Bench:
+    """A SpaceMouse, a camera that runs while `gate` exists, and the overrides of a cell that has both."""
+
+    def __init__(self, folder):
+        self.namespace, self.mouse, self.gate = unique_namespace(), Mouse(folder / "hid"), folder / "gate"
+        self.gate.touch()
+        (folder / "cameras.yaml").write_text(CAMERAS % self.gate)
+        self.cell = [*POINT_ARM, f"camera={folder}/cameras.yaml", f"namespace={self.namespace}"]
+        self.task = load_config(self.cell).task
+
+
+@pytest.fixture
+def bench(tmp_path):
+    return Bench(tmp_path)
+
+
+@contextmanager
+def only(node, *overrides):
+    """One node alone, and a probe beside it."""
+    namespace = unique_namespace()
+    nodes = Supervisor(Job.create("cell", load_config([*overrides, f"namespace={namespace}"])), [node])
+    try:
+        with probing(namespace) as probe:
+            yield probe
+    finally:
+        assert "error" not in nodes.stop()[node]
+
+
+def test_recording_survives_an_unplugged_stick_and_camera_and_resumes(bench, start, tmp_path):
+    mouse, store = bench.mouse, EpisodeStore(tmp_path / "demos")
+    command = start("record", *bench.cell, "episodes=5", "out=demos", env=mouse.environment)
+    with probing(bench.namespace) as probe:
+
+        def until(condition):
+            attend(probe, mouse, bench.task, True, condition, 40)
+
+        def push_until_moving():
+            until(
+                lambda: probe.actor.content.get("phase") == "acting" and probe.controller.content["mode"] == "command"
+            )
+
+        probe.expect_phase("needs_stick")
+        mouse.click(GO)
+        probe.spin_for(0.3)
+        assert probe.controller.content["mode"] == "hold"
+        assert command.log.count("sent only zeros") == 1
+
+        joy = Latest(probe, Joy, "teleop/joy", JOY)
+        push_until_moving()
+        mouse.push(np.full(6, 0.5))
+        mouse.unplug()
+        probe.expect_mode("stopped")
+        assert not any(joy.message.axes)
+        mouse.plug_in()
+        probe.expect(lambda: joy.age < 0.05)
+
+        push_until_moving()
+        bench.gate.unlink()
+        probe.expect(lambda: "camera/left/image_raw" in probe.actor.content["message"])
+        probe.expect(lambda: "The camera eye is lost" in command.log)
+        bench.gate.touch()
+        until(store.episodes)
+        probe.expect_phase("resetting")
+        mouse.push(np.zeros(6))
+        probe.expect(lambda: probe.controller.content["mode"] == "reset")
+        probe.ask("operator/pause")
+        probe.expect_mode("hold")
+        assert np.abs(probe.position - bench.task.start.position).max() > 0.01  # called off on its way
+        probe.expect_phase("paused")  # a resume before the reset has answered would ask for a confirmation
+        mouse.click(GO)
+        probe.expect_phase("acting")
+        mouse.click(0)  # the next demo has not begun, so this is meant for the last
+        probe.expect(store.discarded)
+        until(store.episodes)
+    command.process.send_signal(signal.SIGINT)
+    assert command.finish()["episodes"] == 1
+
+    command = start("record", *bench.cell, "episodes=2", "out=demos", env=mouse.environment)
+    with probing(bench.namespace) as probe:
+        attend(probe, mouse, bench.task, True, lambda: command.process.poll() is not None, 40)
+    assert command.finish()["episodes"] == 2
+    for stored in store.episodes():
+        episode = stored.load_with_videos(required=True)
+        left, right = (episode.observations[name][:, 0, 0].astype(int) for name in ("left", "right"))
+        assert (left[:, [0, 2]] == [200, 0]).all()
+        assert (right[:, 1] == left[:, 1]).all()
+        assert np.diff(left[:, 1]).all()  # no frame twice
+        assert np.abs([from_jpeg(frame)[0, 0, 1] for frame in episode.videos["eye"]] - left[:, 1]).max() < 4
+
+
+def test_without_its_device_a_command_says_so_before_any_motion(bench, start):
+    bench.mouse.unplug()
+    command = start("record", *bench.cell, "out=demos", env=bench.mouse.environment)
+    assert "No SpaceMouse is connected" in command.finish(status=1)["error"]
+
+
+def test_another_drivers_images_are_cropped_and_a_repeated_one_is_dropped():
+    source = ["camera.sources.eye.kind=topic", "camera.sources.eye.topic=theirs", "camera.names=[eye]"]
+    with only("camera_eye", *source, "camera.size=16", "camera.crops.eye.box=[0.5,0,1,1]") as probe:
+        frame = np.zeros((32, 32, 3), np.uint8)
+        frame[:, 16:, 0] = 200
+        message, seen = messages.image_message(frame, probe.header("theirs")), []
+        message.encoding = "bgr8"
+        publisher = probe.create_publisher(Image, "theirs", RELIABLE)
+        probe.create_subscription(Image, "camera/eye/image_raw", seen.append, 10)
+        probe.expect(lambda: publisher.get_subscription_count() and probe.count_publishers("camera/eye/image_raw"))
+        probe.spin_for(0.5)
+        probe.create_timer(0.05, lambda: publisher.publish(message))
+        probe.expect(lambda: seen)
+        probe.spin_for(0.3)
+    assert [each.header.stamp for each in seen] == [message.header.stamp]
+    assert (messages.to_frame(seen[0]) == [0, 0, 200]).all()
+
+
+@pytest.mark.parametrize(
+    ("teleop", "sent", "expected"),
+    [
+        ("gamepad", [0, 1, -1, 0, -1, -1], [1, 0, 0, 0, 0, -1]),
+        ("spacenav", [0.7, 0, 0, 0, 0, -0.7], [1, 0, 0, 0, 0, -1]),
+    ],
+)
+def test_other_joy_topics_are_mapped(teleop, sent, expected):
+    with only("teleop", f"teleop={teleop}", "teleop.topic=theirs") as probe:
+        publisher, joy = probe.create_publisher(Joy, "theirs", RELIABLE), Latest(probe, Joy, "teleop/joy", JOY)
+        probe.create_timer(0.05, lambda: publisher.publish(messages.joy_message(sent, probe.header(), [0, 1])))
+        probe.expect(lambda: joy.message)
+        assert (list(joy.message.axes), list(joy.message.buttons)) == (pytest.approx(expected), [0, 1])
+
+
+def test_the_example_leader_arm_leads_the_tool(bench, start):
+    leader, port = pty.openpty()
+    os.set_blocking(leader, False)
+    teleop = [f"teleop={ROOT}/examples/leader_arm.yaml", f"teleop.options.port={os.ttyname(port)}"]
+    environment = {**WITH_PLUGINS, "PYTHONPATH": f"{WITH_PLUGINS['PYTHONPATH']}:{ROOT}/examples"}
+    cell = [*POINT_ARM, "camera=none", f"namespace={bench.namespace}", "robot.attended=false"]
+    start("record", *cell, *teleop, "out=demos", env=environment)
+    with probing(bench.namespace) as probe:
+        line = [b"0 0 0 0 0 0\n"]
+        probe.expect(lambda: probe.pose.message)
+        probe.create_timer(0.02, lambda: os.write(leader, line[0]))
+        probe.expect_phase("acting")
+        line[0], before = b"0 0 0 1 0 0\n", probe.position
+        probe.expect_mode("command")
+        line[0] = b"-0.1 0 0 1 0 0\n"  # a tip 0.26 m out moves 26 mm to the right
+        probe.expect(lambda: np.abs(probe.position - before - [-0.0013, -0.026, 0]).max() < 0.001)
+
+
+def test_teach_writes_the_poses_to_which_the_stick_took_the_arm(bench, start, tmp_path):
+    command = start("teach", *bench.cell, "out=my task.yaml", env=bench.mouse.environment, stdin=subprocess.PIPE)
+    pushes, positions = [(0, 0, -1), (0, 0, 1), (1, 0, 0), (0, 1, 0), (-1, -1, 0)], []
+    with probing(bench.namespace) as probe:
+        for step, push in enumerate(pushes):
+            probe.expect(lambda step=step: command.log.count("Guide the tool") > step and probe.pose.message)
+            before = probe.position
+            timer = probe.create_timer(0.02, lambda push=push: bench.mouse.push([*push, 0, 0, 0]))
+            probe.expect(lambda before=before: np.abs(probe.position - before).max() > 0.015)
+            timer.cancel()
+            bench.mouse.push(np.zeros(6))
+            probe.expect_mode("hold")
+            probe.spin_for(0.15)
+            positions.append(probe.position)
+            if step % 2:
+                bench.mouse.click(GO)
+            else:
+                os.write(command.process.stdin.fileno(), b"\n")
+    result = command.finish()
+    positions[1] = positions[1] + [0, 0, 0.01]  # the waypoint lies further out
+    config = load_config([*bench.cell, f"task={result['out']}"])
+    task = config.task
+    assert (task.name, config.reward_kind) == ("my_task", "pose")
+    assert np.array([task.goal.position, *task.reset.waypoints, task.reset.position]) == pytest.approx(
+        np.array(positions[:3]), abs=1e-3
+    )
+    assert task.workspace.low == pytest.approx(np.min(positions, axis=0) - 0.01, abs=1e-3)
+    assert [Pillow.open(path).size for path in result["previews"]] == [(480 + 360, 720)] * 2
+
+
+def test_doctor_names_each_fault_with_its_fix_and_moves_nothing(bench, start):
+    start("cell", *bench.cell, "teleop=none", env=WITH_PLUGINS)
+    where = f"namespace={bench.namespace}"
+    with probing(bench.namespace) as probe:
+        probe.expect_mode("hold")
+        before = probe.position
+        healthy = start("doctor", "task=reach_pose", where).finish()
+        assert "teleop/joy rate" in [warning["check"] for warning in healthy["warnings"]]
+
+        bench.gate.unlink()
+        probe.create_publisher(PoseStamped, "target_pose", RELIABLE)
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        probe.create_subscription(PoseStamped, "current_pose", print, latched)
+        sticks = probe.create_publisher(Joy, "teleop/joy", RELIABLE)
+        probe.create_timer(0.5, lambda: sticks.publish(messages.joy_message(np.zeros(6), messages.header(1e9, "old"))))
+        doctor = start("doctor", "task=reach", "teleop=external", "robot.base_frame=world", where)
+        probe.expect(lambda: doctor.process.poll() is not None)
+        assert probe.position == pytest.approx(before)
+    failures = doctor.finish(status=1)["failures"]
+    expected = {"task", "controller", "rival publishers", "QoS", "current_pose frame", "camera/left/image_raw rate"}
+    assert expected | {f"teleop/joy {what}" for what in ("rate", "gaps", "clock")} <= {f["check"] for f in failures}
+    assert all(failure["fix"] for failure in failures)

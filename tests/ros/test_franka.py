@@ -1,0 +1,119 @@
+"""The real franky driver against franky-sim. Its wrench is always zero, so contact is tested on the twin."""
+
+import os
+import time
+
+import numpy as np
+import pytest
+from fake_hid import Mouse
+from franka_sim import franka_sim
+from helpers import SMALL_AGENT, unique_namespace, wait_for
+from probe import probing
+from scripted_hand import attend
+
+from robot_rl.core.errors import DeviceError
+from robot_rl.core.pose import norm
+from robot_rl.data.episodes import EpisodeStore
+from robot_rl.drivers.franka import Franka, FrankaHand
+from robot_rl.drivers.guard import GuardedGripper
+from robot_rl.settings.loading import load_config
+
+
+@pytest.fixture(scope="module")
+def franka():
+    with franka_sim() as (_, overrides):
+        yield [*overrides, "task=reach_pose", "camera=none"]
+
+
+@pytest.fixture(autouse=True)
+def _usual_priority():
+    """Where it may, libfranka makes its caller a real-time thread. Later tests must not inherit that."""
+    yield
+    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+
+
+def connect(overrides):
+    robot = load_config(overrides).robot
+    return Franka(robot.host, robot.franka)
+
+
+def test_the_franka_conforms(franka, start):
+    assert not start("conform", *franka, "robot.attended=false", f"namespace={unique_namespace()}").finish()["failures"]
+
+
+def test_payload_and_tool_reach_the_robot_and_it_is_left_idle(franka):
+    arm = connect(franka)
+    plain = wait_for(arm.read).pose
+    arm.close()
+    arm = connect([*franka, "robot.franka.tool_position=[0.01,0,0.05]", "robot.franka.payload_mass=0.4"])
+    report, state = wait_for(arm.read), arm._robot.state
+    arm.close()
+    assert plain.to_own_axes(plain.offset_to(report.pose)) == pytest.approx([0.01, 0, 0.05, 0, 0, 0], abs=1e-3)
+    assert (state.m_load, state.robot_mode.name) == (pytest.approx(0.4), "Idle")
+
+
+def test_after_its_control_ends_the_arm_reports_a_fault_and_recovers_where_it_is(franka):
+    arm = connect(franka)
+    here = wait_for(arm.read).pose
+    arm.set_target(here)
+    wait_for(lambda: arm._robot.state.robot_mode.name == "Move", 5)
+    arm._robot.stop()
+    assert "preempted" in wait_for(lambda: (report := arm.read()) and report.fault)
+    arm.set_target(here.moved(np.full(6, 0.02)))
+    arm.recover()
+    time.sleep(0.3)
+    report = wait_for(arm.read)
+    arm.close()
+    assert not report.fault
+    assert norm(report.pose.position - here.position) < 0.002
+
+
+def test_the_hand_closes_and_opens(franka):
+    robot = load_config(franka).robot
+    hand = GuardedGripper(FrankaHand(robot.host, robot.gripper))
+    hand.set_target(0)
+    wait_for(lambda: hand.tick() < 0.05, 10)
+    hand.set_target(1)
+    assert wait_for(lambda: hand.tick() > 0.95, 10)
+
+
+def test_a_lost_robot_is_named():
+    with franka_sim() as (server, overrides):
+        arm = connect([*overrides, "camera=none"])
+        arm.set_target(wait_for(arm.read).pose)
+        server.kill()
+        with pytest.raises(DeviceError, match=r"Check robot\.host"):
+            wait_for(lambda: arm.read() and False, 10)
+        with pytest.raises(DeviceError, match=r"Check robot\.host"):
+            arm.recover()
+
+
+def test_spacemouse_demos_with_the_hand_train_export_and_deploy(franka, start, tmp_path):
+    namespace, mouse, task = unique_namespace(), Mouse(tmp_path / "hid"), load_config(franka).task
+    cell = [*franka, f"namespace={namespace}", "task.gripper=true", "task.reset.gripper=open"]
+
+    def run(*arguments, demonstrate=False, first=lambda probe: None):
+        command = start(*arguments, env=mouse.environment)
+        with probing(namespace) as probe:
+            first(probe)
+            attend(probe, mouse, task, demonstrate, lambda: command.process.poll() is not None, 90)
+        return command.finish()
+
+    def close_the_hand(probe):
+        attend(probe, mouse, task, True, lambda: probe.actor.content.get("phase") == "acting", 60)
+        mouse.click(0)
+
+    patient = "task.max_steps=400"  # on a busy machine the simulator runs far slower than the steps
+    assert (
+        run("record", *cell, patient, "episodes=2", "out=demos", demonstrate=True, first=close_the_hand)["episodes"]
+        == 2
+    )
+    first, second = (stored.load() for stored in EpisodeStore(tmp_path / "demos").episodes())
+    assert first.info.operators == ["spacemouse"]
+    assert first.actions[:, 6].tolist().count(-1) == 1 == np.count_nonzero(first.actions[:, 6])
+    assert first.observations["state"][-1, 18] < 0.5 < 0.95 < second.observations["state"][0, 18]
+
+    agent = [key for key in SMALL_AGENT if key.startswith("agent")]
+    assert run("train", *cell, *agent, "demos=demos", "stop.robot_minutes=0.05", "run_dir=run")["episodes"]
+    start("export", "policy=run", "out=policy.onnx").finish()
+    assert run("deploy", "policy=policy.onnx", "episodes=1", "task.max_steps=5")["episodes"] == 1

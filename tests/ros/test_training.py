@@ -1,0 +1,118 @@
+"""Whole jobs through real ROS nodes, in real time."""
+
+import os
+import re
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import TINY, alive, wait_for
+from probe import probing
+
+import robot_rl
+from robot_rl.data.episodes import EpisodeStore
+from robot_rl.runs.run_folder import RunFolder
+
+ENDLESS = ["train", *TINY, "stop.robot_minutes=100", "run_dir=run"]
+
+
+def ids(store):
+    return {stored.id for stored in store.episodes()}
+
+
+def shared_memory(pid):
+    """The segments that a node has made."""
+    links = {os.path.realpath(link) for link in Path(f"/proc/{pid}/fd").iterdir()}
+    return {link.removesuffix("_el") for link in links if re.fullmatch(r"/dev/shm/fast[a-z]+_[0-9a-f]+_el", link)}
+
+
+@pytest.mark.timeout(600)
+def test_reach_is_learned_through_ros(start):
+    command = start("train", "task=reach", "agent.pretrain_updates=500", "stop.streak=30", "stop.give_up_minutes=7")
+    summary = command.finish(seconds=580)
+    assert (summary["stopped_by"], summary["eval"]["episodes"]) == ("reliable", 100)
+    assert summary["eval"]["successes"] >= 90
+    # Cloning alone gets far on this task, but only learning from reward outpaces the demos.
+    demos = RunFolder(Path(summary["run_dir"])).demos.episodes()
+    assert summary["eval"]["cycle_seconds"] < np.mean([stored.load().seconds for stored in demos])
+    assert re.search(r"0\.\d robot-min \| success \d+% \| takeover \d+% \| \d+ updates/s", command.log)
+    assert not any(map(alive, command.nodes.values()))
+
+
+def test_ctrl_c_saves_everything_and_the_run_resumes(start, tmp_path):
+    command, run = start(*ENDLESS), RunFolder(tmp_path / "run")
+    with probing(command.namespace) as probe:
+        probe.expect(lambda: probe.learner.content.get("online_steps"))
+        probe.expect_phase("resetting")
+        probe.expect_mode("command")
+        probe.ask("operator/pause")
+        probe.expect_phase("paused")
+        probe.ask("operator/discard")
+        probe.expect(run.episodes.discarded)
+        probe.ask("operator/resume")
+        probe.expect_phase("acting")
+    command.process.send_signal(signal.SIGINT)
+    first = command.finish()
+    assert first["stopped_by"] == "signal"
+    assert not any(map(alive, command.nodes.values()))
+    assert ids(EpisodeStore(run.learner / "episodes")) == ids(run.demos) | ids(run.episodes)
+
+    kept = ids(run.episodes)
+    second = start("train", "run_dir=run", f"stop.robot_minutes={first['robot_minutes'] + 0.05}").finish()
+    new = [stored.info for stored in run.episodes.episodes() if stored.id not in kept]
+    assert new[0].policy_version >= first["updates"] > 5
+    assert second["episodes"] == len(kept) + len(new)
+
+
+def test_a_killed_arm_fails_the_run_and_leaves_nothing_behind(start, tmp_path):
+    command = start(*ENDLESS)
+    finished = wait_for(lambda: ids(RunFolder(tmp_path / "run").episodes))
+    segments = set().union(*map(shared_memory, command.nodes.values()))
+    os.kill(command.nodes["twin"], signal.SIGKILL)
+    assert "twin node was killed by SIGKILL" in command.finish(status=1)["error"]
+    assert not any(map(alive, command.nodes.values()))
+    assert len(segments) == 6
+    assert not any(map(os.path.exists, segments))
+    assert finished <= ids(RunFolder(tmp_path / "run").episodes)
+
+
+def test_nodes_keep_the_lock_save_and_die_with_a_killed_supervisor(start, tmp_path):
+    command = start(*ENDLESS)
+    wait_for(lambda: ids(RunFolder(tmp_path / "run").episodes))
+    os.kill(command.nodes["learner"], signal.SIGSTOP)
+    try:
+        command.process.kill()
+        assert "Another process is training" in start("train", "run_dir=run").finish(status=2)["error"]
+    finally:
+        os.kill(command.nodes["learner"], signal.SIGCONT)
+    wait_for(lambda: not any(map(alive, command.nodes.values())), 30)
+    assert list(tmp_path.glob("run/learner/checkpoints/*.safetensors"))
+
+
+def test_a_frozen_learner_does_not_block_the_actor(start, tmp_path):
+    command, run = start(*ENDLESS, "agent=sac", "task.max_steps=10"), RunFolder(tmp_path / "run")
+    wait_for(lambda: ids(run.episodes))
+    os.kill(command.nodes["learner"], signal.SIGSTOP)
+    try:
+        command.wait_for_log("The learner is silent")
+        unsent = ids(run.episodes) - ids(EpisodeStore(run.learner / "episodes"))
+    finally:
+        os.kill(command.nodes["learner"], signal.SIGCONT)
+    assert len(unsent) >= 2
+    wait_for(lambda: unsent <= ids(EpisodeStore(run.learner / "episodes")))
+
+
+def test_record_and_deploy_run_through_the_nodes(start, tiny_run):
+    assert start("record", "task=reach", "episodes=2", "out=demos").finish()["episodes"] == 2
+    deploy = start("deploy", f"policy={tiny_run}", "episodes=2", "task.max_steps=10")
+    assert deploy.finish()["episodes"] == 2
+    assert set(deploy.nodes) == {"actor", "reset", "controller", "twin"}
+
+
+def test_make_env_starts_and_stops_its_own_twin():
+    with robot_rl.make_env("task=reach", "camera=none") as env:
+        env.reset(seed=0)
+        states = [env.step(np.array([0, 0, 1, 0, 0, 0], np.float32))[0]["state"] for _ in range(4)]
+    assert states[-1][2] > 0.005
+    assert not Path(f"/proc/self/task/{os.getpid()}/children").read_text()

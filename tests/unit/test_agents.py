@@ -1,0 +1,167 @@
+"""The baselines, an agent from outside, and the shortcuts of the tuned update."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+import torch
+from helpers import ROOT, SPEC, TINY, numbered_episode
+from learners import demo, learn, make_learner, observation
+
+from robot_rl.core.errors import ConfigError, DataError
+from robot_rl.data.episodes import pack_episode
+from robot_rl.data.replay.frames import HostFrames
+from robot_rl.learning import checkpoints
+from robot_rl.learning.frames import DeviceFrames
+from robot_rl.learning.networks.actor_critic import BinnedCritics
+from robot_rl.learning.policy import FINGERPRINT, TorchPolicy
+from robot_rl.settings.loading import load_config
+
+PHASES = ["agent.pretrain_updates=6", "agent.target_rate=0.3"]
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+def noisy(episode):
+    rng = np.random.default_rng(0)
+    for name in SPEC.cameras:
+        episode.observations[name][:] = rng.integers(0, 256, episode.observations[name].shape)
+    return episode
+
+
+def actions_after(folder, updates, *overrides):
+    """What the policy and its critics make of a demo, after some updates."""
+    episode = noisy(demo())
+    learner = make_learner(folder, episode, noisy(numbered_episode()), overrides=[*PHASES, *overrides])
+    learn(learner, updates)
+    if "agent.device=cuda" in overrides:  # cloning, the critics alone, and all together
+        assert len(learner.trainer._run._graphs) == 3
+    policy = TorchPolicy(learner.weights())
+    actions = [policy.act(observation(episode, step)) for step in range(10)]
+    return np.append(actions, learner.status()["metrics"].get("q", 0))
+
+
+@pytest.mark.parametrize(
+    ("tuned", "tolerance"),
+    [
+        ("agent.device=cpu", 1e-4),
+        ("agent.device=cpu agent.precision=bf16", 0.03),
+        pytest.param("agent.device=cuda", 5e-3, marks=needs_gpu),
+    ],
+)
+def test_the_tuned_update_matches_the_plain_one(tmp_path, tuned, tolerance):
+    plain = actions_after(tmp_path / "a", 30, "agent.device=cpu", "agent.tuned=false")
+    assert np.abs(plain - actions_after(tmp_path / "b", 0))[:-1].max() > 3 * tolerance
+    assert actions_after(tmp_path / "c", 30, *tuned.split()) == pytest.approx(plain, abs=tolerance)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+def test_frames_on_a_device_are_drawn_as_on_the_host(device):
+    images, rows = np.random.default_rng(0).integers(0, 256, (2, 5, 16, 16, 3), np.uint8), np.arange(5)
+    stores = HostFrames(SPEC, 5, 3), DeviceFrames(SPEC, 5, 3, torch.device(device))
+    for store in stores:
+        for camera in range(2):
+            store.put(camera, rows, images[camera])
+    on_host, on_device = (store.take(np.tile(rows, 40), np.random.default_rng(1)) for store in stores)
+    np.testing.assert_equal(on_host, on_device.cpu().numpy())
+
+
+def test_photometric_augmentation_changes_what_is_drawn_and_not_what_is_stored():
+    frames, grey, rows = (
+        HostFrames(SPEC, 1, 0, photometric=1),
+        np.full((1, 16, 16, 3), 100, np.uint8),
+        np.zeros(50, int),
+    )
+    for camera in range(2):
+        frames.put(camera, rows[:1], grey)
+    first, second = (frames.take(rows, np.random.default_rng(0)) for _ in range(2))
+    assert len(np.unique(first)) > 20
+    np.testing.assert_equal(first, second)
+
+
+@pytest.mark.parametrize("value", [0.0, 0.37, 1.0])
+def test_a_binned_critic_fits_a_value_without_bias_even_at_the_ends(value):
+    critics, (features, action) = BinnedCritics(2, 2, 16, 31, 0, 1), torch.ones(2, 1, 1)
+    optimiser = torch.optim.Adam(critics.parameters(), 0.05)
+    for _ in range(200):
+        optimiser.zero_grad()
+        critics.loss(features, action, torch.tensor([value])).backward()
+        optimiser.step()
+    assert critics(features, action).detach().numpy() == pytest.approx(value, abs=0.005)
+
+
+def test_a_goal_only_policy_ignores_the_pose_since_the_start(tmp_path):
+    seen = observation(noisy(demo()), 0)
+    moved = seen | {"state": seen["state"] + np.repeat([0.02, 0, 0], 6).astype(np.float32)}
+    for goal_only in (True, False):
+        learner = make_learner(tmp_path / str(goal_only), overrides=[f"agent.network.goal_only={goal_only}"])
+        policy = TorchPolicy(learner.weights())
+        assert (policy.act(seen).tolist() == policy.act(moved).tolist()) == goal_only
+
+
+@pytest.mark.parametrize(("agent", "follows"), [("bc", False), ("hg_dagger", True)])
+def test_only_hg_dagger_copies_takeovers_and_neither_copies_itself(tmp_path, agent, follows):
+    shown, online = demo(), numbered_episode(takeovers=range(5), robot_seconds=15)
+    shown.actions[:], online.actions[:5], online.actions[5:] = 0, 0.8, -0.8
+    options = [f"agent={agent}", "agent.learning_rate=1e-2", "agent.target_rate=0.1"]
+    learner = make_learner(tmp_path, shown, overrides=[*options, f"agent.updates_per_step={int(follows)}"])
+    learner.receive(pack_episode(online)[1])
+    learn(learner, learner.owed)
+    policy = TorchPolicy(learner.weights())
+    assert (policy.act(observation(online, 2)).min() > 0.6) == follows
+    assert policy.act(observation(online, 7)).min() > -0.2
+    assert "critic_loss" not in learner.status()["metrics"]
+
+
+def test_the_example_agent_trains_from_outside_the_package(cli, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    options = [f"agent={ROOT}/examples/awac.yaml", "transport=local", "stop.robot_minutes=0.3", "run_dir=run"]
+    assert cli("train", *TINY, *options)["eval"]["episodes"] == 1
+    metrics = (tmp_path / "run" / "metrics.jsonl").read_text()
+    assert "awac_loss" in metrics
+    assert "actor_loss" not in metrics
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("agent.plugin=nowhere:Agent", "Cannot import the agent"),
+        ("agent.plugin=json:JSONDecoder", "not a subclass of robot_rl.Agent"),
+        ("agent.shift=16", "agent.shift"),
+        ("agent.network.bins=3", "10 or more"),
+        ("agent.value_range=[1,0]", "lowest return"),
+        ("agent.network.backbone=resnet19", "resnet18"),
+    ],
+)
+def test_an_agent_that_cannot_work_is_refused(tmp_path, override, message):
+    with pytest.raises(ConfigError, match=message):
+        make_learner(tmp_path, overrides=[override])
+
+
+def test_a_backbones_folder_is_made_absolute_for_the_nodes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert load_config(["agent.network.backbone=./my model"]).agent.network.backbone == str(tmp_path / "my model")
+
+
+def test_a_frozen_backbone_encodes_each_view_of_a_frame_once_and_is_checked_by_the_policy(tmp_path):
+    learner = make_learner(tmp_path, overrides=["agent.network.backbone=resnet18", "agent.replay_capacity=100"])
+    encoded = []
+    learner.replay._frames._backbone.register_forward_hook(lambda _, images, out: encoded.append(len(out)))
+    episode = noisy(demo())
+    learner.receive(pack_episode(episode)[1])
+    learn(learner, 10)
+    assert sum(encoded) == 11 * 2 * 3  # frames, cameras, views
+    weights = learner.weights()
+    assert not any("embedder" in name for name in weights.arrays)
+    assert np.isfinite(TorchPolicy(weights).act(observation(episode, 0))).all()
+    with pytest.raises(DataError, match="other weights"):
+        TorchPolicy(dataclasses.replace(weights, network=weights.network | {FINGERPRINT: "0"}))
+    learner.save()
+    with pytest.raises(DataError, match="another backbone"):
+        checkpoints.restore(tmp_path / "checkpoints", learner.trainer, "0")
+
+
+def test_a_policy_on_a_backbone_exports_with_it(cli):
+    options = ["agent.network.backbone=resnet18", "agent.cached_views=1", "agent.replay_capacity=500"]
+    cli("train", *TINY, *options, "transport=local", "stop.robot_minutes=0.02", "eval_episodes=0", "run_dir=run")
+    assert cli("export", "policy=run", "out=policy.onnx")["bytes"] > 2_000_000
+    assert cli("eval", "policy=policy.onnx", "episodes=1", "task.max_steps=3")["episodes"] == 1
