@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 from tasks import TASKS
 
-from robot_rl.acting.desk import Desk
+from robot_rl.acting.status import ActorStatus
 from robot_rl.bench.study import load_studies
 from robot_rl.bench.study_figures import learning_curves
 from robot_rl.core.seeds import start_seed
@@ -25,7 +25,7 @@ from robot_rl.twin.cameras import Cameras
 
 
 def draw_twin() -> None:
-    with closing(LockstepRobot(load_config(), Desk())) as robot, tempfile.TemporaryDirectory() as scratch:
+    with closing(LockstepRobot(load_config(), ActorStatus())) as robot, tempfile.TemporaryDirectory() as scratch:
         robot.reset(3)
         with closing(TwinVideo(Path(scratch, "unused.mp4"), robot.twin, robot.cameras, 10)) as video:
             video.add_frame()
@@ -67,11 +67,11 @@ def draw_tasks() -> None:
 
 def film_demo(task: str) -> tuple[list[np.ndarray], list[list[np.ndarray]]]:
     """A close-up of each step, and the policy's views of it."""
-    config, desk, scenes = load_config([f"task={task}"]), Desk(), []
-    with closing(LockstepRobot(config, desk, demonstrate=True)) as robot:
+    config, status, scenes = load_config([f"task={task}"]), ActorStatus(), []
+    with closing(LockstepRobot(config, status, demonstrate=True)) as robot:
         closeup = Cameras(robot.twin, {"closeup": CameraSpec(height=256, width=256)})
-        actor = build_actor(config, robot, desk)
-        actor.on_tick = lambda: scenes.extend(closeup.capture().values() if desk.phase == "acting" else ())
+        actor = build_actor(config, robot, status)
+        actor.on_tick = lambda: scenes.extend(closeup.capture().values() if status.phase == "acting" else ())
         demo = actor.run_episode(None, "demo", 0, start_seed("demo", 0, 0))
         closeup.close()
     assert demo

@@ -9,7 +9,6 @@ from typing import Any
 from commands import ROOT, RUNS
 
 from robot_rl.acting.actor import Actor
-from robot_rl.acting.desk import Desk
 from robot_rl.bench.results import first_reliable
 from robot_rl.bench.scores import Scorer
 from robot_rl.core.episode import Episode
@@ -59,7 +58,7 @@ def learn(fixed_updates: bool, seed: int, agent: str = "default") -> dict[str, A
     config = load_config([*learning, "transport=local", f"seed={seed}"])
     folder = RunFolder(ROOT / RUNS / f"fleet_{agent}{'_fixed' * fixed_updates}-{seed}")
     shutil.rmtree(folder.path, ignore_errors=True)
-    with lockstep_actor(config.in_lockstep("simulated"), Desk(), demonstrate=True) as actor:
+    with lockstep_actor(config.in_lockstep("simulated"), demonstrate=True) as actor:
         record_demos(actor, folder.demos, config.demo_episodes, seed)
     learner, scorer = Learner(config.spec, config.agent, seed, folder.learner), Scorer(config, folder, lambda: False)
     link = LocalLink(learner)
@@ -68,7 +67,7 @@ def learn(fixed_updates: bool, seed: int, agent: str = "default") -> dict[str, A
     link.send(*transfer.note(demos=config.demo_episodes))
     seconds = dict.fromkeys(("receiving", "updating"), 0.0)
     with ExitStack() as stack:
-        actors = [stack.enter_context(lockstep_actor(config, Desk())) for _ in range(CELLS)]
+        actors = [stack.enter_context(lockstep_actor(config)) for _ in range(CELLS)]
         cells = [Cell(actor, seed + _SEED_STRIDE * index) for index, actor in enumerate(actors)]
         link.catch_up(lambda: None)
         pretrained, snapshots = learner.updates, -1.0

@@ -10,7 +10,6 @@ from typing import Any
 from commands import ROOT, RUNS, robot_rl
 from tasks import LOCKSTEP, score
 
-from robot_rl.acting.desk import Desk
 from robot_rl.core.seeds import start_seed
 from robot_rl.data.weights import Weights
 from robot_rl.jobs.runner import lockstep_actor
@@ -81,7 +80,7 @@ def gate(seed: int) -> dict[str, Any]:
 
 def _returns(path: Path, seed: int) -> list[float]:
     config, policy = load_config(["agent=rl100"]).in_lockstep("none"), load_policy(path)
-    with lockstep_actor(config, Desk()) as actor:
+    with lockstep_actor(config) as actor:
         # After the pipeline's 250, which are run once.
         starts = [start_seed("trial", seed, TRIALS + index) for index in range(GATE_TRIALS)]
         episodes = [actor.run_episode(policy, "trial", 0, start) for start in starts]

@@ -28,7 +28,7 @@ import rl100
 import tasks
 from commands import RESULTS, ROOT, RUNS, robot_rl
 
-from robot_rl.acting.desk import Desk
+from robot_rl.acting.status import ActorStatus
 from robot_rl.core.spec import ActionScale
 from robot_rl.evaluation import tally
 from robot_rl.jobs.build import build_actor
@@ -75,9 +75,9 @@ class FullSpeedExpert:
 
 def expert(seed: int) -> dict[str, Any]:
     config = load_config(["camera=none", "agent.nudge=0"]).in_lockstep("none")
-    with closing(LockstepRobot(config, desk := Desk())) as robot:
+    with closing(LockstepRobot(config, status := ActorStatus())) as robot:
         policy = FullSpeedExpert(robot, config.task.action_scale)
-        return run_trials(build_actor(config, robot, desk), [policy], 100, seed)[0]
+        return run_trials(build_actor(config, robot, status), [policy], 100, seed)[0]
 
 
 BENCHMARKS: dict[str, Callable[[int], dict[str, Any]]] = {

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from commands import ROOT, RUNS, robot_rl
 
-from robot_rl.acting.desk import Desk
 from robot_rl.acting.env import RobotEnv
+from robot_rl.acting.status import ActorStatus
 from robot_rl.core.errors import RobotError
 from robot_rl.core.seeds import start_seed
 from robot_rl.jobs.build import build_actor, build_env
@@ -69,8 +69,8 @@ def relocate_for_an_hour(seed: int) -> dict[str, Any]:
     config = load_config(["task=relocate"]).in_lockstep("none")
     assert not config.task.reset.scene
     policy, outcomes = load_policy(RunFolder(ROOT / RUNS / f"task_relocate-{seed}").policy), ""
-    with closing(LockstepRobot(config, desk := Desk())) as robot:
-        actor = build_actor(config, robot, desk)
+    with closing(LockstepRobot(config, status := ActorStatus())) as robot:
+        actor = build_actor(config, robot, status)
         while actor.robot_seconds < 3600:
             episode = actor.run_episode(policy, "trial", len(outcomes), start_seed("trial", seed, len(outcomes)))
             outcomes += str(int(bool(episode and episode.info.success)))
@@ -85,15 +85,15 @@ def relocate_for_an_hour(seed: int) -> dict[str, Any]:
 
 def open_loop(task: str, seed: int) -> dict[str, Any]:
     """The operator's first 20 successes, each replayed from five trial starts, with a second to spare."""
-    config, desk = load_config([f"task={task}", "camera.names=[]", "agent.nudge=0", FRESH_STARTS]), Desk()
+    config, status = load_config([f"task={task}", "camera.names=[]", "agent.nudge=0", FRESH_STARTS]), ActorStatus()
     demos, attempts, successes = [], 0, 0
-    with closing(LockstepRobot(config, desk, demonstrate=True)) as robot:
-        actor = build_actor(config, robot, desk)
+    with closing(LockstepRobot(config, status, demonstrate=True)) as robot:
+        actor = build_actor(config, robot, status)
         while len(demos) < 20 and attempts < 100:
             attempt = actor.run_episode(None, "demo", attempts, start_seed("demo", seed, attempts))
             demos += [attempt] if attempt and attempt.info.success else []
             attempts += 1
-    with closing(LockstepRobot(config.in_lockstep("none"), desk)) as robot:
+    with closing(LockstepRobot(config.in_lockstep("none"), status)) as robot:
         env = build_env(config, robot)
         for index in range(100):
             actions = demos[index % len(demos)].actions

@@ -5,8 +5,8 @@ from functools import partial
 
 from gymnasium.envs.registration import EnvSpec
 
-from robot_rl.acting.desk import Desk
 from robot_rl.acting.env import RobotEnv
+from robot_rl.acting.status import ActorStatus
 from robot_rl.core.protocols import Robot
 from robot_rl.jobs.build import build_env
 from robot_rl.processes.discovery import check_ros
@@ -29,7 +29,7 @@ def make_env(*overrides: str) -> RobotEnv:
         if config.transport == "local":
             from robot_rl.jobs.lockstep import LockstepRobot
 
-            robot = stack.enter_context(closing(LockstepRobot(config, Desk())))
+            robot = stack.enter_context(closing(LockstepRobot(config, ActorStatus())))
         else:
             check_ros()
             from robot_rl.nodes.client.robot import connect

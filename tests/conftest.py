@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 import pytest
 from helpers import TINY, Command
 
-from robot_rl.acting.desk import Desk
+from robot_rl.acting.status import ActorStatus
 from robot_rl.cli.main import main
 from robot_rl.jobs.build import build_actor
 from robot_rl.jobs.lockstep import LockstepRobot
@@ -77,9 +77,9 @@ def lockstep():
     with ExitStack() as stack:
 
         def lockstep(*overrides, demonstrate=False):
-            config, desk = load_config(overrides), Desk()
-            robot = stack.enter_context(closing(LockstepRobot(config, desk, demonstrate)))
-            return build_actor(config, robot, desk), robot
+            config, status = load_config(overrides), ActorStatus()
+            robot = stack.enter_context(closing(LockstepRobot(config, status, demonstrate)))
+            return build_actor(config, robot, status), robot
 
         yield lockstep
 

@@ -7,14 +7,16 @@ from typing import Literal
 
 import numpy as np
 
-from robot_rl.acting.desk import Attempt, Desk, Phase, Quit
+from robot_rl.acting.operator_requests import OperatorRequests
 from robot_rl.acting.policies.nudge import Nudge
 from robot_rl.acting.recorder import Recorder
+from robot_rl.acting.status import ActorStatus, Attempt, JobProgress, Phase
 from robot_rl.acting.stuck import StuckSettings, StuckWatch
 from robot_rl.control.reset import CALLED_OFF
 from robot_rl.core.episode import Ending, Episode, Purpose
 from robot_rl.core.errors import RobotError, RobotRLError
 from robot_rl.core.protocols import Environment, Planner, Policy
+from robot_rl.core.signals import Quit, check_quit
 from robot_rl.core.state import Stick
 
 _POLL_SECONDS = 0.02
@@ -30,8 +32,11 @@ class Actor:
     Otherwise it starts at once and recovers a few times by itself. No wait outlasts `patience` seconds.
     """
 
-    def __init__(self, env: Environment, desk: Desk, task: str, attended: bool, patience: float) -> None:
-        self._env, self._robot, self.desk, self.spec = env, env.robot, desk, env.robot_spec
+    def __init__(self, env: Environment, status: ActorStatus, task: str, attended: bool, patience: float) -> None:
+        self._env, self._robot, self.spec = env, env.robot, env.robot_spec
+        self.status, self.requests, self.progress = status, OperatorRequests(status), JobProgress()
+        self.quit_requested: Callable[[], bool] = lambda: False
+        """Whether the job has been asked to end."""
         self._task, self.attended, self._patience = task, attended, patience
         self.on_tick: Callable[[], None] = lambda: None
         """Called at every step and while waiting."""
@@ -84,18 +89,18 @@ class Actor:
             recorder = self._reset(seed, wait_for_stick=policy is None and self.demos_need_push)
         except RobotError as error:
             # A pause calls a reset off, and may be over by the time of the reply.
-            if not (self.desk.paused or CALLED_OFF in str(error)):
+            if not (self.requests.paused or CALLED_OFF in str(error)):
                 self._note_fault(error)
             return None
         self.nudge.begin(seed)
-        self.desk.attempt = Attempt(index, demonstrating=policy is None)
+        self.status.attempt = Attempt(index, demonstrating=policy is None)
         planner = policy if isinstance(policy, Planner) else None
         if planner:
             planner.begin()
         ending = self._drive(policy, planner, recorder)
         if ending == "timeout" and purpose == "trial" and self.asks_verdict:
             ending = self._ask_verdict()
-        self.desk.phase, self.desk.attempt.ending = "between", ending or "discard"
+        self.status.phase, self.status.attempt.ending = "between", ending or "discard"
         self._env.finish(ending == "success")
         if ending is None or not recorder:
             return None
@@ -113,27 +118,36 @@ class Actor:
         if planner:
             episode.extras.update(planner.notes(len(recorder), recorder.observations[-1]))
         self._check_rate(episode)
-        self.desk.attempt.reward = float(episode.rewards.sum())
-        self.desk.history.append(episode.info)
+        self.status.attempt.reward = float(episode.rewards.sum())
+        self.progress.history.append(episode.info)
         self.on_episode(policy, episode)
         return episode
+
+    def check_quit(self) -> None:
+        """Raise `Quit` if the job has been asked to end."""
+        check_quit(self.quit_requested)
+
+    def finish(self) -> None:
+        """Show that the job is over."""
+        self.status.phase = "finished"
+        self.requests.review.close()
 
     def wait(self, phase: Phase, message: str, done: Callable[[], bool]) -> None:
         """Say `message` and wait, off the robot's clock, until `done`."""
         if done():
             return
         self._banked, self._running_since = self.robot_seconds, None
-        self.desk.phase, self.desk.message = phase, message
+        self.status.phase, self.status.message = phase, message
         _log.info(message)
         if not self._idle_until(done, self._patience):
             raise RobotRLError(f"Gave up after the {self._patience:g} s of robot.patience. {message}")
-        self.desk.phase, self.desk.message = "between", ""
+        self.status.phase, self.status.message = "between", ""
 
     def hold_until(self, message: str, done: Callable[[], bool]) -> None:
         """Wait for something to be mended. People take a still arm for safe, so it then moves only when they say."""
         if not done():
             self.wait("held", message, done)
-            if self.attended and self.desk.started:
+            if self.attended and self.requests.started:
                 self.expect_recovery("The pause is over.", confirm=True)
 
     def expect_recovery(self, cause: str, confirm: bool) -> None:
@@ -143,7 +157,7 @@ class Actor:
     def _idle_until(self, done: Callable[[], bool], seconds: float) -> bool:
         deadline = self._robot.clock.steady() + seconds
         while not done():
-            self.desk.check_quit()
+            self.check_quit()
             if self._robot.clock.steady() > deadline:
                 return False
             self._robot.idle(_POLL_SECONDS)
@@ -151,14 +165,13 @@ class Actor:
         return True
 
     def _wait_for_go(self) -> None:
-        desk = self.desk
-        desk.check_quit()
+        self.check_quit()
         if self.stick_check == "wait":
             message = "The teleop device has sent only zeros. Push it once, to show that it works."
             self.wait("needs_stick", message, lambda: self._robot.stick_has_moved)
         if self.attended:
             message = "Waiting for operator/start, or its button. The arm will move."
-            self.wait("needs_start", message, lambda: desk.started)
+            self.wait("needs_start", message, lambda: self.requests.started)
         if self.stick_check and not self._robot.stick_has_moved:
             _log.warning("teleop/joy has carried only zeros so far. Check the device before you rely on it.")
         self.stick_check = None
@@ -167,7 +180,7 @@ class Actor:
         # A hand still on the stick would abort the reset.
         if not self._idle_until(self._stick_at_rest, 2.0):
             self.wait("between", "Waiting for the stick to be let go.", self._stick_at_rest)
-        self.wait("paused", "Paused. Waiting for operator/resume.", lambda: not desk.paused)
+        self.wait("paused", "Paused. Waiting for operator/resume.", lambda: not self.requests.paused)
         self._start_clock()
 
     def _start_clock(self) -> None:
@@ -181,12 +194,13 @@ class Actor:
         return [self._robot.sense(arm)[1] for arm in range(len(self._env.robot_spec.arms) or 1)]
 
     def _ask_verdict(self) -> Ending | None:
-        desk = self.desk
-        self.wait("needs_verdict", "Time is up. Waiting for operator/success or failure.", lambda: bool(desk.verdict))
-        return None if desk.verdict == "discard" else desk.verdict
+        self.wait(
+            "needs_verdict", "Time is up. Waiting for operator/success or failure.", lambda: bool(self.requests.verdict)
+        )
+        return None if self.requests.verdict == "discard" else self.requests.verdict
 
     def _recover(self) -> None:
-        desk, robot = self.desk, self._robot
+        robot = self._robot
 
         def needs_person() -> bool:
             return self.attended or self._must_confirm or robot.stopped_by_request
@@ -197,9 +211,10 @@ class Actor:
             if not self._idle_until(lambda: needs_person() or self._try_recover(), self.recovery_seconds):
                 raise RobotRLError(f"The cell did not recover within {self.recovery_seconds:.0f} s. {self._fault}")
         while self._fault:
-            desk.confirmed, self._faults = False, 0
+            self._faults = 0
+            self.requests.forget_confirmation()
             message = f"Waiting for operator/confirm; the arm will then move. {self._fault}"
-            self.wait("needs_confirm", message, lambda: desk.confirmed or not needs_person())
+            self.wait("needs_confirm", message, lambda: self.requests.confirmed or not needs_person())
             if not self._try_recover() and not needs_person():
                 return  # the next reset fails, and is counted
 
@@ -217,47 +232,47 @@ class Actor:
         self._fault, self._faults = str(error), self._faults + 1
 
     def _reset(self, seed: int, wait_for_stick: bool) -> Recorder:
-        desk = self.desk
-        desk.phase, desk.start_seed, desk.verdict = "resetting", seed, None
+        self.status.phase, self.status.start_seed = "resetting", seed
+        self.requests.forget_verdict()
         first = self._env.reset(options={"start_seed": seed})
         if self.prompt:
-            desk.confirmed = False
-            self.wait("needs_confirm", f"Waiting for operator/confirm: {self.prompt}", lambda: desk.confirmed)
+            self.requests.forget_confirmation()
+            self.wait("needs_confirm", f"Waiting for operator/confirm: {self.prompt}", lambda: self.requests.confirmed)
             self._start_clock()
             first = self._env.begin()  # the scene has changed since the reset
-        desk.phase, desk.awaits_push = "acting", wait_for_stick
+        self.status.phase, self.status.awaits_push = "acting", wait_for_stick
         # A demo starts with the first push. Idle steps before it would teach the policy to wait.
         deadline = self._robot.clock.steady() + self._patience
         if wait_for_stick and self.attended:
             _log.info("At the start. The demonstration begins with the first input on teleop/joy.")
         while wait_for_stick and self._stick_at_rest():
-            if any(stick.grip for stick in self._sticks()) or desk.paused or desk.quitting:
+            if any(stick.grip for stick in self._sticks()) or self.requests.paused or self.quit_requested():
                 break
             if self._robot.clock.steady() > deadline:
                 raise RobotRLError(f"Gave up after {self._patience:.0f} s without any input on teleop/joy.")
             first = self._env.begin()
             self.on_tick()
-        desk.awaits_push = False
+        self.status.awaits_push = False
         return Recorder(*first, dense=self._env.dense)
 
     def _drive(self, policy: Policy | None, planner: Planner | None, recorder: Recorder) -> Ending | None:
         """Step until something ends the episode. None is a discard."""
-        desk, at_rest = self.desk, np.zeros(self._env.robot_spec.action_size, np.float32)
+        at_rest = np.zeros(self._env.robot_spec.action_size, np.float32)
         ending: Ending | None = None
         watch = StuckWatch(self._env.robot_spec, self.stuck if policy else None)
         try:
-            while not (ending or desk.verdict):
-                if desk.paused:
+            while not (ending or self.requests.verdict):
+                if self.requests.paused:
                     ending = "paused"
                 # One step even past the deadline: only an episode records the time that its reset took.
-                elif desk.quitting or (recorder and self.robot_seconds >= self.deadline):
+                elif self.quit_requested() or (recorder and self.robot_seconds >= self.deadline):
                     ending = "interrupted"
                 else:
                     seen = recorder.observations[-1]
                     action = self.nudge.apply(seen, policy.act(seen)) if policy else at_rest
                     observation, reward, ended, timed_out, info = self._env.step(action)
                     recorder.add(observation, reward, info, self.robot_seconds)
-                    desk.attempt.note_step(reward, info["operator"] if info["takeover"] else "")
+                    self.status.attempt.note_step(reward, info["operator"] if info["takeover"] else "")
                     if info["takeover"]:  # an operator who lines the tool up slowly has not stalled
                         self.nudge.forget()
                         if planner:
@@ -276,7 +291,7 @@ class Actor:
             ending = "interrupted"
         finally:
             self._robot.hold()
-        return None if desk.verdict == "discard" else desk.verdict or ending
+        return None if self.requests.verdict == "discard" else self.requests.verdict or ending
 
     def _check_rate(self, episode: Episode) -> None:
         spec, period = episode.info.spec, episode.seconds / episode.info.steps

@@ -3,12 +3,13 @@
 import logging
 import shutil
 import time
+from collections.abc import Callable
 from pathlib import Path
 
-from robot_rl.acting.desk import Desk
 from robot_rl.bench.locks import try_lock
 from robot_rl.bench.plan import BenchRun, digest
 from robot_rl.core.errors import RobotRLError
+from robot_rl.core.signals import check_quit
 from robot_rl.data.episodes import EpisodeStore
 from robot_rl.jobs.recording import record_demos
 from robot_rl.jobs.runner import lockstep_actor
@@ -19,10 +20,10 @@ _WAIT_SECONDS = 1800.0
 _log = logging.getLogger(__name__)
 
 
-def provide_demos(run: BenchRun, root: Path, target: Path, desk: Desk) -> None:
+def provide_demos(run: BenchRun, root: Path, target: Path, quit_requested: Callable[[], bool]) -> None:
     """Copy the shared set under `root` to `target`, recording it first if nobody has."""
     if run.config.demo_episodes and not target.exists():
-        shutil.copytree(record_once(run, root, desk), _blank_draft(target)).rename(target)
+        shutil.copytree(record_once(run, root, quit_requested), _blank_draft(target)).rename(target)
 
 
 def shared_folder(run: BenchRun, root: Path) -> Path:
@@ -31,29 +32,29 @@ def shared_folder(run: BenchRun, root: Path) -> Path:
     return root / "demos" / f"{run.task}-{run.config.seed}-{digest(config)}"
 
 
-def record_once(run: BenchRun, root: Path, desk: Desk) -> Path:
+def record_once(run: BenchRun, root: Path, quit_requested: Callable[[], bool]) -> Path:
     """The shared folder, once this process or another has recorded the set."""
     config, shared = run.config.in_lockstep("simulated"), shared_folder(run, root)
     deadline = time.monotonic() + _WAIT_SECONDS
     while not shared.exists():
-        desk.check_quit()
+        check_quit(quit_requested)
         if time.monotonic() > deadline:
             raise RobotRLError(f"Another process has been recording {shared} for over {_WAIT_SECONDS:.0f} s.")
         with try_lock(shared) as held:
             if not held:
                 time.sleep(0.2)
             elif not shared.exists():
-                _record(config, shared, desk)
+                _record(config, shared, quit_requested)
     return shared
 
 
-def _record(config: Config, folder: Path, desk: Desk) -> None:
+def _record(config: Config, folder: Path, quit_requested: Callable[[], bool]) -> None:
     _log.info("The simulated operator records %d demonstrations.", config.demo_episodes)
     # Never continued: the arm would start from elsewhere, and the set would not be the seed's own.
     draft = _blank_draft(folder)
-    with lockstep_actor(config, Desk(lambda: desk.quitting), demonstrate=True) as actor:
+    with lockstep_actor(config, quit_requested, demonstrate=True) as actor:
         record_demos(actor, EpisodeStore(draft), config.demo_episodes, config.seed)
-    desk.check_quit()
+    check_quit(quit_requested)
     draft.rename(folder)
 
 

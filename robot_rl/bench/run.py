@@ -6,11 +6,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from robot_rl.acting.desk import Desk
 from robot_rl.bench.demos import provide_demos
 from robot_rl.bench.plan import FINISHED, BenchRun, digest, portable
 from robot_rl.bench.results import Episodes, Result, first_reliable, seed_kind
 from robot_rl.bench.scores import Scorer
+from robot_rl.core.signals import check_quit
 from robot_rl.evaluation import tally
 from robot_rl.jobs.links import LocalLink
 from robot_rl.jobs.runner import lockstep_actor
@@ -23,12 +23,12 @@ _log = logging.getLogger(__name__)
 
 def carry_out(run: BenchRun, root: Path, quit_requested: Callable[[], bool]) -> Result:
     """Train in a folder under `root`, score, and write the result. A signal saves, and raises `Quit`."""
-    config, folder, desk = run.config, _find_folder(run, root), Desk(quit_requested)
+    config, folder = run.config, _find_folder(run, root)
     lock = folder.claim()
     try:
         _log.info("%s %s in %s", "Resuming" if folder.exists else "Starting", run.name, folder.path)
         run_id = folder.begin(config)
-        provide_demos(run, root, folder.demos.folder, desk)
+        provide_demos(run, root, folder.demos.folder, quit_requested)
         scorer = Scorer(config, folder, quit_requested)
 
         def enough() -> bool:
@@ -36,8 +36,8 @@ def carry_out(run: BenchRun, root: Path, quit_requested: Callable[[], bool]) -> 
 
         try:
             if not enough():
-                _train(run, folder, run_id, desk, enough)
-            desk.check_quit()
+                _train(run, folder, run_id, quit_requested, enough)
+            check_quit(quit_requested)
             enough()  # the snapshot at the end of the budget
             result = _summarise(run, folder, scorer)
         finally:
@@ -54,9 +54,11 @@ def _find_folder(run: BenchRun, root: Path) -> RunFolder:
     return RunFolder(next(path for path in run.folders(root) if not (path / FINISHED).exists()))
 
 
-def _train(run: BenchRun, folder: RunFolder, run_id: str, desk: Desk, enough: Callable[[], bool]) -> None:
+def _train(
+    run: BenchRun, folder: RunFolder, run_id: str, quit_requested: Callable[[], bool], enough: Callable[[], bool]
+) -> None:
     config = run.config
-    with lockstep_actor(config, desk) as actor:
+    with lockstep_actor(config, quit_requested) as actor:
         learner = build_learner(config.spec, config.agent, config.seed, folder.learner)
         try:
             Training(config, folder, run_id, actor, LocalLink(learner), enough).run()

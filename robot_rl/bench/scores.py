@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from robot_rl.acting.desk import Desk
 from robot_rl.bench.results import FinalScore, Snapshot, fatal_failures, first_reliable
+from robot_rl.core.signals import check_quit
 from robot_rl.data import container
 from robot_rl.data.weights import Weights
 from robot_rl.jobs.runner import lockstep_actor
@@ -64,12 +64,12 @@ class Scorer:
         self._folder.write_json(_PROGRESS, {"snapshots": snapshots, "cpu_seconds": self.cpu_seconds})
 
     def _score(self, weights: Weights, **options: Any) -> dict[str, Any]:
-        config, desk = self._config, Desk(self._quit_requested)
+        config = self._config
         self._count("training")
-        with lockstep_actor(config, desk) as actor:
+        with lockstep_actor(config, self._quit_requested) as actor:
             (score,) = run_trials(actor, [TorchPolicy(weights)], config.eval_episodes, config.seed, **options)
         self._count("scoring")
-        desk.check_quit()  # a score that was cut short is none
+        check_quit(self._quit_requested)  # a score that was cut short is none
         return score
 
     def _count(self, part: str) -> None:

@@ -11,7 +11,6 @@ from typing import Any
 import ray
 from ray import exceptions
 
-from robot_rl.acting.desk import Quit
 from robot_rl.bench import worker
 from robot_rl.bench.demos import shared_folder
 from robot_rl.bench.locks import try_lock
@@ -20,6 +19,7 @@ from robot_rl.bench.results import Result
 from robot_rl.bench.worker import Files, read_files, write_files
 from robot_rl.core import signals
 from robot_rl.core.errors import RobotRLError
+from robot_rl.core.signals import Quit
 
 _ATTEMPTS = 4
 _POLL_SECONDS, _CANCEL_SECONDS, _FETCH_SECONDS = 0.5, 10.0, 600.0

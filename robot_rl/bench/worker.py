@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from robot_rl.acting.desk import Desk
 from robot_rl.bench.demos import record_once, shared_folder
 from robot_rl.bench.plan import FINISHED, BenchRun
 from robot_rl.core.errors import RobotRLError
@@ -43,7 +42,7 @@ def work(step: Callable[[BenchRun, Path, Files], Files], description: dict[str, 
 
 def record(run: BenchRun, root: Path, demos: Files) -> Files:
     """The run's demos."""
-    return read_files(record_once(run, root, Desk()))
+    return read_files(record_once(run, root, lambda: False))
 
 
 def train(run: BenchRun, root: Path, demos: Files) -> Files:

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, cast, get_args
 
-from robot_rl.acting.desk import Quit
 from robot_rl.bench.cluster import LOCAL, check_address, connected
 from robot_rl.bench.locks import try_lock
 from robot_rl.bench.plan import BenchRun, Outcome, plan
@@ -15,6 +14,7 @@ from robot_rl.bench.results import Result, Until
 from robot_rl.cli.arguments import check_environment, refuse_unused, required
 from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError, RobotRLError, unknown_choice
+from robot_rl.core.signals import Quit
 from robot_rl.evaluation.metrics import check_wandb
 from robot_rl.settings.loading import split_paths
 

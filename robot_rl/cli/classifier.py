@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from robot_rl.acting.desk import Desk
 from robot_rl.acting.rewards.classifier import OnnxScorer
 from robot_rl.cli.arguments import TRAINING_KEYS, check_out_folder, refuse_unused, required, with_attendant
 from robot_rl.core import signals
@@ -101,20 +100,20 @@ def _collect(config: Config, folder: Path, lockstep: bool) -> None:
     config = for_collecting(config).model_copy(update={"episodes": config.episodes or _EPISODES})
     if len(EpisodeStore(folder).episodes()) < (config.episodes or 0):
         run_job(Job.create("trials", config, folder=folder))
-    Desk(signals.stop_requested).check_quit()
+    signals.check_quit()
 
 
 def _train(
     episodes: Sequence[Labelled], views: Mapping[str, CameraSpec], updates: int, seed: int, out: Path
 ) -> dict[str, Any]:
     trained_on, held_out = split(episodes, seed)
-    desk, done = Desk(signals.stop_requested), [0]
+    done = [0]
     progress = ProgressLine(lambda: f"update {done[0]} of {updates}")
 
     def on_update(count: int) -> None:
         done[0] = count
         progress.refresh()
-        desk.check_quit()
+        signals.check_quit()
 
     model = train_classifier(trained_on, views, updates, seed, on_update)
     progress.finish()

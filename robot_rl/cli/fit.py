@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from robot_rl.acting.desk import Desk
 from robot_rl.cli.arguments import TRAINING_KEYS, refuse_unused, required
 from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError, DataError
@@ -41,7 +40,7 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
     held_out = stretches[_HELD_OUT_EVERY - 1 :: _HELD_OUT_EVERY]
     del stretches[_HELD_OUT_EVERY - 1 :: _HELD_OUT_EVERY]
 
-    replayer = Replayer(config, Desk(signals.stop_requested).check_quit)
+    replayer = Replayer(config, signals.check_quit)
     fit = replayer.fit(stretches)
     gaps = {"gap_before": replayer.gap(held_out, Fit(Mismatch(), 0.0)), "gap_after": replayer.gap(held_out, fit)}
     fitted = {key: round(value, 3) for key, value in fit.mismatch.model_dump(include=_FITTED).items()}

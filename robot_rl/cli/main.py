@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from robot_rl.acting.desk import Quit
 from robot_rl.cli.launch import LAUNCHED
 from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError, RobotRLError, unknown_choice
 from robot_rl.core.extras import explain_import
+from robot_rl.core.signals import Quit
 from robot_rl.processes.terminal import configure_logging
 
 COMMANDS = (

@@ -6,7 +6,6 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from robot_rl.acting.desk import Desk
 from robot_rl.cli.arguments import refuse_unused, required
 from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError
@@ -69,7 +68,7 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
 
 def _learn(folder: RunFolder, config: Config) -> int:
     """Returns the count of updates. A signal saves a checkpoint, and raises `Quit`."""
-    learner, desk = build_learner(config.spec, config.agent, config.seed, folder.learner), Desk(signals.stop_requested)
+    learner = build_learner(config.spec, config.agent, config.seed, folder.learner)
     link, progress = LocalLink(learner), ProgressLine(lambda: f"{learner.updates} updates, {learner.owed} to go")
     for stored in folder.prior.episodes():
         link.send(stored.id, stored.path.read_bytes)
@@ -79,7 +78,7 @@ def _learn(folder: RunFolder, config: Config) -> int:
 
     def tick() -> None:
         progress.refresh()
-        desk.check_quit()
+        signals.check_quit()
 
     try:
         link.catch_up(tick)

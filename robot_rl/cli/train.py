@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from robot_rl.acting.desk import Quit
 from robot_rl.cli.arguments import check_environment, check_fleet, refuse_unused, with_attendant
 from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError
+from robot_rl.core.signals import Quit
 from robot_rl.evaluation.metrics import check_wandb
 from robot_rl.jobs.report import report
 from robot_rl.jobs.rewards import check_reward

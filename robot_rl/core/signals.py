@@ -2,11 +2,16 @@
 
 import ctypes
 import signal
+from collections.abc import Callable
 from types import FrameType
 
 _PR_SET_PDEATHSIG = 1
 _libc = ctypes.CDLL(None)
 _received: list[int] = []
+
+
+class Quit(Exception):  # noqa: N818 - a request, not an error
+    """Unwinds a wait once the process has been asked to stop."""
 
 
 def catch_stop_signals(limit: int = 0) -> None:
@@ -29,6 +34,12 @@ def catch_stop_signals(limit: int = 0) -> None:
 
 def stop_requested() -> bool:
     return bool(_received)
+
+
+def check_quit(requested: Callable[[], bool] | None = None) -> None:
+    """Raise `Quit` if `requested` says so; by default, if a signal has come."""
+    if (requested or stop_requested)():
+        raise Quit
 
 
 def stop_with_parent() -> None:

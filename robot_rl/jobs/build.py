@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from robot_rl.acting.actor import Actor
-from robot_rl.acting.desk import Desk
 from robot_rl.acting.env import RobotEnv
 from robot_rl.acting.policies.nudge import Nudge
+from robot_rl.acting.status import ActorStatus
 from robot_rl.control.controller import Controller
 from robot_rl.control.reset import ResetMotion
 from robot_rl.core.protocols import Clock, Robot
@@ -18,9 +18,12 @@ def build_env(config: Config, robot: Robot, on_close: Callable[[], object] = lam
     return RobotEnv(robot, rewards, config.spec, config.task.max_steps, on_close)
 
 
-def build_actor(config: Config, robot: Robot, desk: Desk) -> Actor:
+def build_actor(
+    config: Config, robot: Robot, status: ActorStatus, quit_requested: Callable[[], bool] = lambda: False
+) -> Actor:
     attended, teleop = config.robot.attended, config.teleop
-    actor = Actor(build_env(config, robot), desk, config.task.name, attended, config.robot.patience)
+    actor = Actor(build_env(config, robot), status, config.task.name, attended, config.robot.patience)
+    actor.quit_requested = quit_requested
     if teleop.has_node or teleop.kind == "external":
         actor.stick_check = "wait" if attended and teleop.has_node else "warn"
     elif attended and teleop.kind == "console":

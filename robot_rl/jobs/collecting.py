@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robot_rl.acting.actor import Actor
-from robot_rl.acting.desk import Desk, Quit
 from robot_rl.acting.rewards.relabel import readings
 from robot_rl.acting.rewards.settings import MAX_FRAMES, RewardSettings
 from robot_rl.core.episode import LABELS, Episode
 from robot_rl.core.protocols import Reward
 from robot_rl.core.seeds import start_seed
+from robot_rl.core.signals import Quit
 from robot_rl.core.spec import Spec
 from robot_rl.core.state import Observation
 from robot_rl.data.episodes import EpisodeStore
@@ -42,17 +42,17 @@ def for_collecting(config: Config) -> Config:
 
 def collect(actor: Actor, store: EpisodeStore, count: int, config: Config, wander: bool) -> dict[str, Any]:
     """Run episodes until `store` holds `count`. To `wander` is to move at random until the operator takes over."""
-    desk, kept = actor.desk, {stored.id for stored in store.episodes()}
+    review, kept = actor.requests.review, {stored.id for stored in store.episodes()}
     index = max((stored.info.index + 1 for stored in store.episodes(with_discarded=True)), default=0)
     rewards = [build_reward(config, backward) for backward in (False, True)[: 1 + config.task.two_way]]
     progress = ProgressLine(lambda: f"collected {len(kept)} of {count} episodes")
-    button = _Button(desk, _frames_after(config))
+    button = _Button(actor, _frames_after(config))
 
     def tick() -> None:
         button.tick()
-        while desk.discards:
-            store.discard(desk.discards[-1])
-            kept.remove(desk.discards.pop())
+        while review.discards:
+            store.discard(review.discards[-1])
+            kept.remove(review.discards.pop())
         progress.refresh()
 
     actor.on_tick, actor.asks_verdict = tick, False
@@ -63,10 +63,11 @@ def collect(actor: Actor, store: EpisodeStore, count: int, config: Config, wande
             index += 1
             if episode:
                 labels = _labels(episode, rewards[episode.backward], button.frames)
-                desk.last_episode = store.add(replace(episode, extras={**episode.extras, LABELS: labels})).id
-                kept.add(desk.last_episode)
-            elif desk.verdict:
-                desk.last_episode = None
+                stored = store.add(replace(episode, extras={**episode.extras, LABELS: labels}))
+                kept.add(stored.id)
+                review.offer(stored.id)
+            elif actor.requests.verdict:
+                review.close()
     tick()
     progress.finish()
     return {"episodes": len(kept)}
@@ -89,18 +90,20 @@ def _labels(episode: Episode, reward: Reward, pressed_frames: int) -> NDArray[np
 class _Button:
     """Holds the operator's `success` back, and counts the `frames` since it."""
 
-    def __init__(self, desk: Desk, wanted: int) -> None:
-        self._desk, self._wanted, self.frames = desk, wanted, 0
+    def __init__(self, actor: Actor, wanted: int) -> None:
+        self._actor, self._wanted, self.frames = actor, wanted, 0
 
     def tick(self) -> None:
-        desk = self._desk
-        if desk.phase != "acting" or not (self.frames or desk.verdict == "success"):
+        requests = self._actor.requests
+        if self._actor.status.phase != "acting" or not (self.frames or requests.verdict == "success"):
             return
         if not self.frames:
             _log.info("The next %g s count as success. Move a little, and keep it one.", _AFTER_SECONDS)
         self.frames += 1
-        if desk.verdict in (None, "success"):
-            desk.verdict = "success" if self.frames >= self._wanted else None
+        if requests.verdict == "success" and self.frames < self._wanted:
+            requests.forget_verdict()
+        elif requests.verdict is None and self.frames >= self._wanted:
+            requests.request("success")
 
 
 class _Wanderer:

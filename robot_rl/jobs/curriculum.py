@@ -1,10 +1,10 @@
 """A curriculum over starts, for training in the twin: early episodes begin part of the way to the goal."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from robot_rl.acting.desk import Desk
+from robot_rl.acting.status import ActorStatus
 from robot_rl.control.action import action_to_command, press_to_action, stick_to_action
 from robot_rl.core.episode import EpisodeInfo
 from robot_rl.evaluation.tally import succeeded_alone
@@ -24,13 +24,14 @@ def largest_share(history: Sequence[EpisodeInfo]) -> float:
 class CurriculumRobot(LockstepRobot):
     """Its reset ends with the simulated operator doing the first part of the task."""
 
-    def __init__(self, config: Config, desk: Desk) -> None:
-        super().__init__(config, desk)
+    def __init__(self, config: Config, status: ActorStatus, history: Callable[[], Sequence[EpisodeInfo]]) -> None:
+        super().__init__(config, status)
+        self._history = history
         self._guide = SimulatedOperator(self.twin.scene, config.task.action_scale, demonstrate=True)
 
     def reset(self, seed: int) -> None:
         super().reset(seed)
-        share = largest_share(self._desk.history) * np.random.default_rng([seed, _STREAM]).random()
+        share = largest_share(self._history()) * np.random.default_rng([seed, _STREAM]).random()
         if not share:
             return
         twin, starts = self.twin, [arm.state.pose for arm in self.twin.arms]

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from robot_rl.acting.actor import Actor
-from robot_rl.acting.desk import Quit
 from robot_rl.core.errors import RobotRLError
+from robot_rl.core.signals import Quit
 from robot_rl.data import container
 
 _Result = TypeVar("_Result")

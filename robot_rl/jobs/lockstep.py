@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robot_rl.acting.desk import Desk
+from robot_rl.acting.status import ActorStatus
 from robot_rl.control.controller import Source
 from robot_rl.control.teleop import TeleopMux
 from robot_rl.core.errors import RobotError
@@ -62,8 +62,8 @@ class LockstepArm:
 class LockstepRobot:
     """A `Robot` that passes between the cell's objects what their nodes would publish, in the same order."""
 
-    def __init__(self, config: Config, desk: Desk, demonstrate: bool = False) -> None:
-        self._config, self._desk, task = config, desk, config.task
+    def __init__(self, config: Config, status: ActorStatus, demonstrate: bool = False) -> None:
+        self._config, self._status, task = config, status, config.task
         self.clock, self.backward = SimulatedClock(), False
         self.twin = build_twin(config)
         self.cameras = Cameras(self.twin, config.spec.cameras, config.robot.blank_cameras)
@@ -151,7 +151,7 @@ class LockstepRobot:
             self._peak_force = max(self._peak_force, norm(arm.simulated.state.wrench[:3]))
             arm.control()
         if self._operator:
-            self._operator.attend(self._desk.start_seed if self._desk.phase == "acting" else None)
+            self._operator.attend(self._status.start_seed if self._status.phase == "acting" else None)
             inputs = self._operator.inputs(lambda: self.twin.truth(self.backward), clock.steady())
             for arm, done in zip(self.arms, inputs, strict=True):
                 arm.teleop.report(SIMULATED_OPERATOR, done.axes.tolist(), clock.stamp(), done.buttons())

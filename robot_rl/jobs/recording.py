@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from robot_rl.acting.actor import Actor
-from robot_rl.acting.desk import Quit
 from robot_rl.core.episode import EpisodeInfo
 from robot_rl.core.errors import RobotRLError
 from robot_rl.core.seeds import start_seed
+from robot_rl.core.signals import Quit
 from robot_rl.data.episodes import FALSE_SUCCESS, EpisodeStore
 from robot_rl.evaluation.symptoms import Symptoms
 from robot_rl.jobs.disk import Disk
@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 def record_demos(actor: Actor, store: EpisodeStore, count: int, seed: int, free_gb: float = 0.0) -> dict[str, Any]:
     """Record until `store` holds `count` demos. Only successful attempts are kept, where the task has any."""
-    desk, marks, failures = actor.desk, store.marks_size(), 0
+    review, marks, failures = actor.requests.review, store.marks_size(), 0
     kept = {stored.id: stored.info for stored in store.episodes()}
     index = max((stored.info.index + 1 for stored in store.episodes(with_discarded=True)), default=0)
     progress = ProgressLine(lambda: f"recorded {len(kept)} of {count} demonstrations")
@@ -28,17 +28,18 @@ def record_demos(actor: Actor, store: EpisodeStore, count: int, seed: int, free_
 
     def tick() -> None:
         nonlocal kept, marks
-        while desk.false_successes:
-            store.mark(desk.false_successes[-1], FALSE_SUCCESS)
-            kept.pop(desk.false_successes.pop(), None)
-        while desk.discards:
-            store.discard(desk.discards[-1])
-            kept.pop(desk.discards.pop(), None)
+        while review.false_successes:
+            store.mark(review.false_successes[-1], FALSE_SUCCESS)
+            kept.pop(review.false_successes.pop(), None)
+        while review.discards:
+            store.discard(review.discards[-1])
+            kept.pop(review.discards.pop(), None)
         # The episode browser may have marked some. Reading the folder is too slow for a control step.
-        if (desk.phase != "acting" or desk.awaits_push) and marks != (marks := store.marks_size()):
+        if not actor.status.takes_verdict and marks != (marks := store.marks_size()):
             kept = {stored.id: stored.info for stored in store.episodes()}
-            desk.last_episode = desk.last_episode if desk.last_episode in kept else None
-        desk.progress = f"{len(kept)} of {count} recorded"
+            if review.episode not in kept:
+                review.close()
+        actor.progress.text = f"{len(kept)} of {count} recorded"
         progress.refresh()
 
     actor.on_tick = tick
@@ -49,14 +50,15 @@ def record_demos(actor: Actor, store: EpisodeStore, count: int, seed: int, free_
             index += 1
             for warning in symptoms.observe(episode) if episode else ():
                 _log.warning("%s", warning)
-            desk.warnings = list(symptoms.active.values())
+            actor.progress.warnings = list(symptoms.active.values())
             if episode and _demonstrates(episode.info):
-                desk.last_episode, failures = disk.write(partial(store.add, episode)).id, 0
-                kept[desk.last_episode], desk.last_succeeded = episode.info, episode.info.success
+                stored, failures = disk.write(partial(store.add, episode)), 0
+                kept[stored.id] = episode.info
+                review.offer(stored.id, episode.info.success)
             else:
                 failures += 1
-                if episode or desk.verdict:  # else it never began, and the last demo can still be discarded
-                    desk.last_episode = None
+                if episode or actor.requests.verdict:  # else it never began, and the last demo can still be discarded
+                    review.close()
                 if episode:
                     ending = (
                         "a time-out, at task.max_steps" if episode.info.ending == "timeout" else episode.info.ending

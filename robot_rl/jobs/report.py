@@ -3,7 +3,7 @@
 from contextlib import closing
 from typing import Any
 
-from robot_rl.acting.desk import Desk
+from robot_rl.acting.status import ActorStatus
 from robot_rl.core import signals
 from robot_rl.data.weights import Weights
 from robot_rl.evaluation import tally
@@ -48,7 +48,7 @@ def report(run: RunFolder, config: Config) -> dict[str, Any]:
 
 
 def _score(run: RunFolder, config: Config) -> dict[str, Any]:
-    with lockstep_actor(config.in_lockstep("none"), Desk(signals.stop_requested)) as actor:
+    with lockstep_actor(config.in_lockstep("none"), signals.stop_requested) as actor:
         return {"eval": score_policies(actor, [load_policy(run.policy)], config.eval_episodes, config.seed)[0]}
 
 
@@ -57,13 +57,13 @@ def _score_and_film(run: RunFolder, config: Config) -> dict[str, Any]:
     from robot_rl.jobs.lockstep import LockstepRobot
 
     alone = config.in_lockstep("none")
-    desk, path = Desk(signals.stop_requested), run.path / "video.mp4"
+    status, path = ActorStatus(), run.path / "video.mp4"
     with (
-        closing(LockstepRobot(alone, desk)) as robot,
+        closing(LockstepRobot(alone, status)) as robot,
         closing(TwinVideo(path, robot.twin, robot.cameras, config.task.rate_hz)) as video,
     ):
         (score,) = run_trials(
-            build_actor(alone, robot, desk),
+            build_actor(alone, robot, status, signals.stop_requested),
             [load_policy(run.policy)],
             config.eval_episodes,
             config.seed,

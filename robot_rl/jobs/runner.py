@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from robot_rl.acting.actor import Actor
-from robot_rl.acting.desk import Desk
+from robot_rl.acting.status import ActorStatus
 from robot_rl.core import signals
 from robot_rl.core.episode import Episode
 from robot_rl.core.protocols import Policy
@@ -87,21 +87,28 @@ def score_policies(
 
 
 @contextmanager
-def lockstep_actor(config: Config, desk: Desk, demonstrate: bool = False, trains: bool = False) -> Iterator[Actor]:
+def lockstep_actor(
+    config: Config, quit_requested: Callable[[], bool] = lambda: False, demonstrate: bool = False, trains: bool = False
+) -> Iterator[Actor]:
     """An actor on simulated time, in this process. With `demonstrate` the scripted operator does the whole task."""
-    task = config.task
+    task, status = config.task, ActorStatus()
     if task.gym:
         with closing(OutsideEnv(task.gym, task.rate_hz, task.max_steps, demonstrate)) as env:
-            actor = Actor(env, desk, task.name, attended=False, patience=config.robot.patience)
-            actor.demos_need_push = False
+            actor = Actor(env, status, task.name, attended=False, patience=config.robot.patience)
+            actor.demos_need_push, actor.quit_requested = False, quit_requested
             yield actor
         return
     from robot_rl.jobs.curriculum import CurriculumRobot
     from robot_rl.jobs.lockstep import LockstepRobot
 
-    eased = trains and config.agent.curriculum
-    with closing(CurriculumRobot(config, desk) if eased else LockstepRobot(config, desk, demonstrate)) as robot:
-        yield build_actor(config, robot, desk)
+    robot: LockstepRobot
+    if trains and config.agent.curriculum:
+        robot = CurriculumRobot(config, status, lambda: actor.progress.history)
+    else:
+        robot = LockstepRobot(config, status, demonstrate)
+    with closing(robot):
+        actor = build_actor(config, robot, status, quit_requested)
+        yield actor
 
 
 def _collects(job: Job) -> bool:
@@ -113,9 +120,9 @@ def _run_in_lockstep(job: Job) -> dict[str, Any]:
     config = job.config
     if _collects(job):  # most are plain demonstrations, so that there are successes however hard the task
         assert job.folder
-        with lockstep_actor(config, Desk(signals.stop_requested), demonstrate=True) as actor:
+        with lockstep_actor(config, signals.stop_requested, demonstrate=True) as actor:
             collect(actor, EpisodeStore(job.folder), math.ceil(0.75 * (config.episodes or 1)), config, wander=False)
-    with lockstep_actor(config, Desk(signals.stop_requested), job.kind == "record", job.kind == "train") as actor:
+    with lockstep_actor(config, signals.stop_requested, job.kind == "record", job.kind == "train") as actor:
         if job.kind != "train":
             return prepare(job)(actor, None)
         from robot_rl.learning.agents.pipeline import build_learner

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from robot_rl.acting.actor import Actor
-from robot_rl.acting.desk import Quit
 from robot_rl.acting.policies.residual import BasePlayer, ResidualPolicy
 from robot_rl.acting.rewards.relabel import as_failure
 from robot_rl.core.episode import Episode
 from robot_rl.core.seeds import start_seed
+from robot_rl.core.signals import Quit
 from robot_rl.data import container
 from robot_rl.data.episodes import DISCARD, FALSE_SUCCESS, StoredEpisode
 from robot_rl.data.link import transfer
@@ -50,6 +50,7 @@ class Training:
     ) -> None:
         self._base, self._schedule = base, Schedule(config.agent) if config.agent.method == "rl100" else None
         self._config, self._run, self._actor, self._link, self._enough = config, run, actor, link, enough
+        self._review = actor.requests.review
         self._disk = Disk(actor, run.path, config.recovery.free_gb)
         self._copy_false_successes()  # a crash may have come between a mark and its copy
         self._copies_due = False
@@ -98,9 +99,10 @@ class Training:
                 episode = actor.run_episode(driver, "training", self._index, start)
                 self._index += 1
                 self._settle_marks()
-                if episode or actor.desk.verdict:  # else it never began, and the last one can still be discarded
-                    actor.desk.last_episode = self._keep(episode) if episode else None
-                    actor.desk.last_succeeded = bool(episode and episode.info.success)
+                if episode:
+                    self._review.offer(self._keep(episode), episode.info.success)
+                elif actor.requests.verdict:  # else it never began, and the last one can still be discarded
+                    self._review.close()
                 self._follow_marks()
                 self._link.catch_up(self._learner_tick)
             # A streak vouches for the weights that drove it, and not for any that came since.
@@ -197,16 +199,15 @@ class Training:
         warnings = [*self._symptoms.active.values(), *[_SILENT] * (learner is None)]
         if learner and learner["rollbacks"]:
             warnings.append(f"The learner met a NaN, and went back to a checkpoint ({learner['rollbacks']} so far).")
-        self._actor.desk.warnings = warnings
+        self._actor.progress.warnings = warnings
         if learner is None and time.monotonic() - self._warned_at > _WARNING_SECONDS:
             self._warned_at = time.monotonic()
             _log.warning(_SILENT)
         return stored.id
 
     def _apply_marks(self) -> None:
-        desk = self._actor.desk
-        self._copies_due |= bool(desk.false_successes)
-        for ids, mark in ((desk.false_successes, FALSE_SUCCESS), (desk.discards, DISCARD)):
+        self._copies_due |= bool(self._review.false_successes)
+        for ids, mark in ((self._review.false_successes, FALSE_SUCCESS), (self._review.discards, DISCARD)):
             while ids:
                 self._run.episodes.mark(ids[-1], mark)
                 episode_id = ids.pop()
@@ -220,25 +221,25 @@ class Training:
             self._marks = marks
             self._kept = {stored.id: stored.info for stored in self._run.episodes.episodes()}
             self._send_stored()
-            if self._actor.desk.last_episode not in self._kept:
-                self._actor.desk.last_episode = None
+            if self._review.episode not in self._kept:
+                self._review.close()
         self._show_kept()
 
     def _marks_size(self) -> int:
         return self._run.demos.marks_size() + self._run.episodes.marks_size()
 
     def _show_kept(self) -> None:
-        self._actor.desk.history = list(self._kept.values())
+        self._actor.progress.history = list(self._kept.values())
 
     def _settle_marks(self) -> None:
         """Only between episodes, since a copy takes too long for a control step."""
         self._disk.write(self._apply_marks)
-        desk, due, self._copies_due = self._actor.desk, self._copies_due, False
+        due, self._copies_due = self._copies_due, False
         for original, copy in self._disk.write(self._copy_false_successes).items() if due else ():
             self._kept[copy.id] = copy.info
             self._link.send(copy.id, copy.path.read_bytes)
-            if desk.last_episode == original:
-                desk.last_episode = copy.id
+            if self._review.episode == original:
+                self._review.offer(copy.id)
 
     def _copy_false_successes(self) -> dict[str, StoredEpisode]:
         """Store each as a failure, unless that is done. Returns the new copies, by the ids of their originals."""
@@ -255,7 +256,7 @@ class Training:
 
     def _learner_tick(self) -> None:
         self._progress.refresh()
-        self._actor.desk.check_quit()
+        self._actor.check_quit()
 
     def _progress_text(self) -> str:
         infos, learner = list(self._kept.values()), self._link.status()

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from robot_rl.acting.actor import Actor
-from robot_rl.acting.desk import Quit
 from robot_rl.core.episode import EpisodeInfo
 from robot_rl.core.protocols import Policy
 from robot_rl.core.seeds import start_seed
+from robot_rl.core.signals import Quit
 from robot_rl.data.episodes import EpisodeStore
 from robot_rl.evaluation import tally
 from robot_rl.processes.terminal import ProgressLine
@@ -47,7 +47,7 @@ def run_trials(
 
     def tick() -> None:
         on_step(done())
-        actor.desk.progress = f"{done()} of {count * len(policies)} trials"
+        actor.progress.text = f"{done()} of {count * len(policies)} trials"
         progress.refresh()
 
     progress, actor.on_tick = ProgressLine(text), tick
@@ -61,7 +61,7 @@ def run_trials(
                 episode = actor.run_episode(
                     policies[turn], "trial", first_index + done(), start_seed("trial", seed, start)
                 )
-                if actor.desk.quitting and (not episode or episode.info.ending == "interrupted"):
+                if actor.quit_requested() and (not episode or episode.info.ending == "interrupted"):
                     raise Quit
                 # What the operator paused or discarded is run again, from the same start.
                 if episode and episode.info.ending != "paused":

@@ -8,7 +8,8 @@ from typing import Any
 
 from std_msgs.msg import String
 
-from robot_rl.acting.desk import REQUESTS, Desk
+from robot_rl.acting.operator_requests import REQUESTS
+from robot_rl.acting.status import ActorStatus
 from robot_rl.core import signals
 from robot_rl.evaluation import tally
 from robot_rl.jobs.build import build_actor
@@ -31,9 +32,10 @@ class ActorNode(JobNode):
     def __init__(self, job: Job, context: Any) -> None:
         self._act = prepare(job)  # now, because seconds of loading after the connection would look like silence
         super().__init__("actor", job, context)
-        self._desk = Desk(signals.stop_requested)
-        self._robot = RosRobot(self, self._desk.check_quit)
-        self._actor = build_actor(job.config, self._robot, self._desk)
+        self._status = ActorStatus()
+        self._robot = RosRobot(self, signals.check_quit)
+        self._actor = build_actor(job.config, self._robot, self._status, signals.stop_requested)
+        self._requests = self._actor.requests
         self._statuses: list[Any] = []
         self._published: tuple[object, ...] = ()
         self._published_at = -math.inf
@@ -41,7 +43,7 @@ class ActorNode(JobNode):
         self._charted: object = None
 
     def problem(self) -> str:
-        return self._desk.message
+        return self._status.message
 
     def run(self) -> dict[str, Any]:
         self._robot.connect(keep_video=self.job.folder is not None)
@@ -52,7 +54,7 @@ class ActorNode(JobNode):
         ]
         self._histories = self.create_publisher(String, "actor/history", LATCHED)
         for name in REQUESTS:
-            self.offer(f"operator/{name}", partial(self._desk.request, name))
+            self.offer(f"operator/{name}", partial(self._requests.request, name))
         for arm in self._robot.arms:
             arm.teleop.on_press = self._press
         if self.job.restarted:
@@ -65,35 +67,36 @@ class ActorNode(JobNode):
         try:
             result = self._act(self._actor, link)
         finally:
-            self._desk.phase, self._desk.last_episode = "finished", None
+            self._actor.finish()
             self.spin_for(0.05)  # the status, and the reply to whichever request ended the job
         if link:
             self._flush(link)
         return result | ({"updates": link.updates, "unsent": link.unsent} if link and self.job.in_fleet else {})
 
     def spin(self, seconds: float) -> None:
-        desk, now = self._desk, self.clock.steady()
-        phase = "paused" if desk.paused and desk.phase == "resetting" else desk.phase  # which ends the reset
-        shown = (desk.paused, desk.awaits_push, desk.last_episode, desk.attempt.operator, desk.attempt.ending)
-        state = (phase, desk.start_seed, desk.message, self._robot.backward, shown)
-        period = _HEARTBEAT_SECONDS if desk.phase == "resetting" else _STATUS_SECONDS
+        actor, requests, now = self._status, self._requests, self.clock.steady()
+        phase = "paused" if requests.paused and actor.phase == "resetting" else actor.phase  # which ends the reset
+        attempt, progress = actor.attempt, self._actor.progress
+        shown = (requests.paused, actor.awaits_push, requests.review.episode, attempt.operator, attempt.ending)
+        state = (phase, actor.start_seed, actor.message, self._robot.backward, shown)
+        period = _HEARTBEAT_SECONDS if actor.phase == "resetting" else _STATUS_SECONDS
         if self._statuses and (state != self._published or now - self._published_at > period):
             self._published, self._published_at = state, now
             status = {
                 "phase": phase,
-                "message": desk.message,
-                "start_seed": desk.start_seed,
+                "message": actor.message,
+                "start_seed": actor.start_seed,
                 "backward": self._robot.backward,
                 "robot_minutes": self._actor.robot_seconds / 60,
                 "run_id": self.job.run_id,
                 "stamp": self.clock.stamp(),
                 "fault": self._actor.fault,
-                "paused": desk.paused,
-                "awaits_push": desk.awaits_push,
-                "verdicts": desk.verdicts,
-                "episode": vars(desk.attempt),
-                "progress": desk.progress,
-                "warnings": desk.warnings,
+                "paused": requests.paused,
+                "awaits_push": actor.awaits_push,
+                "verdicts": requests.verdicts,
+                "episode": vars(attempt),
+                "progress": progress.text,
+                "warnings": progress.warnings,
             }
             for publisher in self._statuses:
                 publisher.publish(messages.json_message(status))
@@ -104,28 +107,28 @@ class ActorNode(JobNode):
         """Give the last episodes time to arrive. Any that do not are sent when the run resumes."""
         self.spin_until(lambda: not (link.unsent and link.status()), _FLUSH_SECONDS)
         if self.job.in_fleet:
-            self.spin_until(lambda: not link.unsent or self._desk.quitting, self.config.recovery.learner_seconds)
+            self.spin_until(lambda: not link.unsent or signals.stop_requested(), self.config.recovery.learner_seconds)
             if link.unsent:
                 _log.warning("The learner may lack some episodes. To send them, run the same command again.")
 
     def _take_over(self) -> None:
         """Nobody knows what its predecessor was told, so anything but our own twin waits for a person."""
         is_twin = self.config.robot.kind == "twin"
-        self._desk.started = True  # one confirmation stands for both
+        self._requests.request("start")  # one confirmation stands for both
         self._actor.expect_recovery("The actor was restarted after a failure.", confirm=not is_twin)
         for arm in self._robot.arms:
             arm.stopped_by_us = is_twin
 
     def _publish_history(self) -> None:
         """Only for a listener, and only after a change, since it takes a few milliseconds."""
-        infos, publisher = self._desk.history, self._histories
+        infos, publisher = self._actor.progress.history, self._histories
         if publisher and publisher.get_subscription_count() and infos != self._charted:
             self._charted = list(infos)
             content = {"episodes": len(infos), "streak": tally.streak(infos), **tally.curves(infos, _CURVE_POINTS)}
             publisher.publish(messages.json_message(content))
 
     def _press(self, requests: list[str], grips: bool) -> None:
-        if answer := self._desk.press(requests, grips):
+        if answer := self._requests.press(requests, grips):
             _log.info(answer)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
-from robot_rl.acting.desk import REQUESTS
+from robot_rl.acting.operator_requests import REQUESTS
 from robot_rl.console import situation
 from robot_rl.console.browser import browser_routes
 from robot_rl.console.library import Library

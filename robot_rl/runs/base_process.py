@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from robot_rl.acting.desk import Quit
 from robot_rl.acting.policies.residual import BasePlayer
 from robot_rl.core import signals
 from robot_rl.core.errors import RobotRLError
+from robot_rl.core.signals import Quit
 from robot_rl.core.spec import Spec
 from robot_rl.core.state import Observation
 from robot_rl.data import container

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from robot_rl.acting.desk import Quit
 from robot_rl.acting.policies.residual import BasePlayer
 from robot_rl.core import signals
 from robot_rl.core.episode import BASE_ACTIONS, PRIVILEGED, Episode
 from robot_rl.core.errors import DataError
+from robot_rl.core.signals import Quit
 from robot_rl.data.episodes import EpisodeStore, StoredEpisode
 from robot_rl.settings.config import Config
 

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 import robot_rl
-from robot_rl.acting.desk import REQUESTS
+from robot_rl.acting.operator_requests import REQUESTS
 from robot_rl.cli.main import COMMANDS, main
 from robot_rl.data.link import transfer
 from robot_rl.settings.keys import GROUPS, known_keys

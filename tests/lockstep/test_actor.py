@@ -86,25 +86,25 @@ def test_exactly_the_steps_taken_over_are_flagged_and_store_the_operators_action
 @pytest.mark.parametrize(("verdict", "reward"), [("success", 1), ("failure", 0)])
 def test_the_operators_verdict_ends_the_episode(lockstep, verdict, reward):
     actor, _ = lockstep(*QUIET)
-    episode = run(actor, Scripted(on_4=lambda: actor.desk.request(verdict)))
+    episode = run(actor, Scripted(on_4=lambda: actor.requests.request(verdict)))
     assert (episode.info.ending, episode.info.terminal) == (verdict, True)
     assert episode.rewards.tolist() == [0, 0, 0, 0, reward]
     with pytest.raises(RobotError, match="no episode"):
-        actor.desk.request(verdict)
+        actor.requests.request(verdict)
 
 
 def test_a_discard_in_mid_episode_leaves_nothing(lockstep):
     actor, _ = lockstep(*QUIET)
-    assert run(actor, Scripted(on_4=lambda: actor.desk.request("discard"))) is None
+    assert run(actor, Scripted(on_4=lambda: actor.requests.request("discard"))) is None
     assert run(actor).info.steps == 30
 
 
 def test_a_one_minute_pause_truncates_and_costs_no_robot_time(lockstep):
     actor, robot = lockstep(*QUIET)
-    cut = run(actor, Scripted(on_4=lambda: actor.desk.request("pause")))
+    cut = run(actor, Scripted(on_4=lambda: actor.requests.request("pause")))
     assert (cut.info.steps, cut.info.ending, cut.info.terminal) == (5, "paused", False)
     paused_at = robot.clock.steady()
-    actor.on_tick = lambda: robot.clock.steady() > paused_at + 60 and actor.desk.request("resume")
+    actor.on_tick = lambda: robot.clock.steady() > paused_at + 60 and actor.requests.request("resume")
     after = run(actor)
     assert after.timestamps[0] > paused_at + 60
     assert np.diff(after.timestamps) == pytest.approx(0.1)
@@ -118,7 +118,7 @@ def test_a_requested_stop_waits_for_the_operators_confirmation(lockstep):
     with pytest.raises(RobotRLError, match="operator/confirm"):
         run(actor)
     assert robot.arms[0].controller.mode == "stopped"
-    actor.on_tick = lambda: actor.desk.phase == "needs_confirm" and actor.desk.request("confirm")
+    actor.on_tick = lambda: actor.status.phase == "needs_confirm" and actor.requests.request("confirm")
     assert run(actor).info.ending == "timeout"
 
 

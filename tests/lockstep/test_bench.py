@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from helpers import SMALL_AGENT
 
-from robot_rl.acting.desk import Quit
 from robot_rl.bench.locks import try_lock
 from robot_rl.bench.plan import plan, portable
 from robot_rl.bench.results import Result, Snapshot, fatal_failures, first_reliable
@@ -15,6 +14,7 @@ from robot_rl.bench.run import carry_out
 from robot_rl.bench.scores import Scorer
 from robot_rl.cli import bench, train
 from robot_rl.core.errors import ConfigError
+from robot_rl.core.signals import Quit
 from robot_rl.data.weights import Weights
 from robot_rl.runs.run_folder import RunFolder
 

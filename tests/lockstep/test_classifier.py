@@ -126,7 +126,7 @@ def test_the_button_labels_the_frames_after_it(lockstep, tmp_path):
     def command_and_press(*commands):
         steps.append(command(*commands))
         if len(steps) == 10:
-            actor.desk.request("success")
+            actor.requests.request("success")
 
     robot.command = command_and_press
     collect(actor, store, 1, for_collecting(load_config(never)), wander=False)

@@ -131,8 +131,8 @@ def test_policies_take_turns_at_each_start_in_no_fixed_order_and_the_operator_ju
         each.act = lambda observation, each=each: [driving.append(each.version), np.zeros(6, np.float32)][1]
 
     def judge(index):
-        if actor.desk.phase == "needs_verdict":
-            actor.desk.request("success" if driving[-1] else "failure")
+        if actor.status.phase == "needs_verdict":
+            actor.requests.request("success" if driving[-1] else "failure")
 
     scores = run_trials(actor, policies, 24, 0, store, judge)
     assert [score["successes"] for score in scores] == [0, 24]

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 from helpers import ROOT, SMALL_AGENT, SPEC
 
-from robot_rl.acting.desk import Desk
 from robot_rl.core.errors import ConfigError, RobotRLError
 from robot_rl.core.seeds import start_seed
 from robot_rl.data.episodes import EpisodeStore
@@ -33,7 +32,7 @@ def slide(tmp_path):
 def episodes(*overrides, action=None, seeds=(1,)):
     """By the expert, or by a policy that always takes `action`."""
     policy = action and SimpleNamespace(version=0, act=lambda observation: np.float32(action))
-    with lockstep_actor(load_config(overrides), Desk(), demonstrate=not policy) as actor:
+    with lockstep_actor(load_config(overrides), demonstrate=not policy) as actor:
         return [actor.run_episode(policy, "trial", 0, start_seed("trial", seed, 0)) for seed in seeds]
 
 

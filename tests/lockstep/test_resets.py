@@ -203,18 +203,18 @@ def test_a_prompt_waits_for_a_person_off_the_clock_but_not_on_the_twin(lockstep)
     actor, robot = lockstep(*BARE, "task=reach", "task.max_steps=2", f"task.reset.prompt='{text}'", "robot.patience=4")
     assert actor.run_episode(Pushes(), "training", 0, 0)
 
-    config, desk = robot.arms[0].config, actor.desk
+    config, status = robot.arms[0].config, actor.status
     actor = build_actor(
-        config.model_copy(update={"robot": config.robot.model_copy(update={"attended": True})}), robot, desk
+        config.model_copy(update={"robot": config.robot.model_copy(update={"attended": True})}), robot, status
     )
-    desk.request("start")
+    actor.requests.request("start")
     due = robot.clock.steady() + 3
 
     def confirm_late():
-        if desk.phase == "needs_confirm" and robot.clock.steady() > due:
-            assert desk.message.endswith(text)
+        if actor.status.phase == "needs_confirm" and robot.clock.steady() > due:
+            assert actor.status.message.endswith(text)
             assert norm(robot.twin.arms[0].state.pose.position - config.task.start.position) < 0.011
-            desk.request("confirm")
+            actor.requests.request("confirm")
 
     actor.on_tick = confirm_late
     episode = actor.run_episode(Pushes(), "training", 0, 0)
@@ -227,7 +227,7 @@ def test_a_prompt_waits_for_a_person_off_the_clock_but_not_on_the_twin(lockstep)
 
 def test_a_pause_that_is_over_before_the_resets_reply_needs_no_confirmation(lockstep, monkeypatch):
     actor, robot = lockstep(*BARE, "task=reach", "task.max_steps=2", "robot.patience=0.1")
-    actor.attended = actor.desk.started = True
+    actor.attended = actor.requests.started = True
 
     def called_off(seed):
         raise RobotError(CALLED_OFF)

@@ -5,8 +5,9 @@ import pytest
 import yaml
 from helpers import TINY, numbered_episode
 
-from robot_rl.acting.desk import Desk
+from robot_rl.acting.operator_requests import OperatorRequests
 from robot_rl.acting.rewards.relabel import readings
+from robot_rl.acting.status import ActorStatus
 from robot_rl.core.errors import ConfigError, RobotError, RobotRLError
 from robot_rl.core.pose import Pose
 from robot_rl.core.state import ArmState, Reading
@@ -140,12 +141,12 @@ def test_stages_are_stored_as_paid_and_relabelling_cuts_at_the_new_success(locks
 
 
 def test_only_a_success_can_be_taken_back_and_only_once():
-    desk = Desk()
-    desk.phase, desk.last_episode, desk.last_succeeded = "resetting", "last", True
-    desk.press(["failure", "discard"])
-    assert (desk.false_successes, desk.discards) == (["last"], [])
+    requests = OperatorRequests(ActorStatus("resetting"))
+    requests.review.offer("last", succeeded=True)
+    requests.request("failure")
+    assert (requests.review.false_successes, requests.review.discards) == (["last"], [])
     with pytest.raises(RobotError, match="no episode"):
-        desk.request("failure")
+        requests.request("failure")
 
 
 def test_a_false_success_is_learned_as_a_failure(lockstep, tmp_path):
@@ -158,7 +159,7 @@ def test_a_false_success_is_learned_as_a_failure(lockstep, tmp_path):
     def reset_and_mark(seed):
         resets.append(seed)
         if len(resets) == 2:
-            actor.desk.request("failure")
+            actor.requests.request("failure")
         reset(seed)
 
     robot.reset = reset_and_mark

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from helpers import SPEC, TINY, numbered_episode
 
-from robot_rl.acting.desk import Desk
+from robot_rl.acting.status import ActorStatus
 from robot_rl.core.spec import OutsideSpec, Spec
 from robot_rl.evaluation.symptoms import Symptoms
 from robot_rl.jobs.build import build_actor
@@ -28,9 +28,9 @@ class Steady:
 
 
 def run(policy, count, *overrides):
-    config, desk = load_config(["task=reach", "camera.size=16", *overrides]), Desk()
-    with closing(LockstepRobot(config, desk, demonstrate=policy is None)) as robot:
-        actor = build_actor(config, robot, desk)
+    config, status = load_config(["task=reach", "camera.size=16", *overrides]), ActorStatus()
+    with closing(LockstepRobot(config, status, demonstrate=policy is None)) as robot:
+        actor = build_actor(config, robot, status)
         return [actor.run_episode(policy, "training" if policy else "demo", seed, seed) for seed in range(count)]
 
 

@@ -33,7 +33,7 @@ def test_the_reset_parts_two_hands_that_both_hold_the_baton(lockstep):
 
     def end_once_both_hold():
         if robot.twin.truth().openings[1] < 0.85:
-            actor.desk.verdict = "failure"
+            actor.requests.verdict = "failure"
 
     actor.on_tick = end_once_both_hold
     demonstrate(actor, 0)

@@ -10,7 +10,6 @@ import pytest
 from helpers import TINY, numbered_episode, wait_for
 from machines import Machine, can_make_machines
 
-from robot_rl.acting.desk import Desk
 from robot_rl.core.errors import RobotRLError
 from robot_rl.data.episodes import EpisodeStore
 from robot_rl.jobs.disk import Disk
@@ -59,7 +58,7 @@ def test_a_stop_on_a_full_disk_says_what_is_lost_and_leaves_no_part_of_it(lockst
         raise OSError(errno.ENOSPC, "No space left on device")
 
     actor, store = lockstep("task=reach", "camera=none")[0], EpisodeStore(tmp_path)
-    actor.desk = Desk(quit_requested=lambda: True)
+    actor.quit_requested = lambda: True
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(RobotRLError, match="the last write is lost"):
         Disk(actor, tmp_path, 0).write(lambda: store.add(numbered_episode()))

@@ -6,7 +6,7 @@ from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.srv import SetParameters
 from std_srvs.srv import Trigger
 
-from robot_rl.acting.desk import REQUESTS
+from robot_rl.acting.operator_requests import REQUESTS
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import JobNode, ros_context
 from robot_rl.nodes.common.listeners import Latest, LatestStatus

@@ -9,7 +9,8 @@ import pytest
 from fake_hid import Enumeration, Mouse
 from helpers import ManualClock
 
-from robot_rl.acting.desk import Desk
+from robot_rl.acting.operator_requests import OperatorRequests
+from robot_rl.acting.status import ActorStatus
 from robot_rl.control.teleop import Buttons, TeleopMux
 from robot_rl.core.errors import DeviceError
 from robot_rl.core.pose import Pose
@@ -121,29 +122,31 @@ def clicked(mux, button):
         ("needs_confirm", 1, {"confirmed": True}),
         ("acting", 1, {"verdict": "success"}),
         ("acting", 0, {"verdict": "failure"}),
-        ("resetting", 0, {"discards": ["last"], "last_episode": None}),
+        ("resetting", 0, {"discards": ["last"], "episode": None}),
         ("resetting", 1, {}),
         ("needs_stick", 1, {}),
     ],
 )
 def test_a_button_does_what_is_due(phase, button, effect):
-    desk, mux = Desk(), TeleopMux(0.2, ManualClock(), Buttons())
-    desk.phase, desk.last_episode, mux.on_press = phase, "last", desk.press
-    before = {**vars(desk), "discards": []}
+    requests, mux = OperatorRequests(ActorStatus(phase)), TeleopMux(0.2, ManualClock(), Buttons())
+    requests.review.offer("last")
+    mux.on_press = requests.press
+    before = vars(requests) | vars(requests.review) | {"discards": [], "false_successes": []}
     clicked(mux, button)
-    assert vars(desk) == before | effect
+    assert vars(requests) | vars(requests.review) == before | effect
 
 
 def test_the_grippers_button_is_latched_until_read_and_judges_only_when_asked():
-    desk, mux = Desk(), TeleopMux(0.2, ManualClock(), Buttons(), gripper=True)
-    desk.phase, mux.on_press = "acting", desk.press
+    status, mux = ActorStatus("acting"), TeleopMux(0.2, ManualClock(), Buttons(), gripper=True)
+    requests = OperatorRequests(status)
+    mux.on_press = requests.press
     clicked(mux, 0)
-    assert (mux.stick().grip, mux.stick().source, desk.verdict) == ("gripper", "hand", None)
+    assert (mux.stick().grip, mux.stick().source, requests.verdict) == ("gripper", "hand", None)
     mux.clear_grip()
     assert not mux.stick().grip
-    desk.phase = "needs_verdict"
+    status.phase = "needs_verdict"
     clicked(mux, 0)
-    assert desk.verdict == "failure"
+    assert requests.verdict == "failure"
 
 
 def test_a_button_that_is_down_from_the_start_is_no_press():

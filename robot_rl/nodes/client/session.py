@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
-from robot_rl.acting.desk import Quit
 from robot_rl.core import signals
 from robot_rl.core.errors import RobotRLError
+from robot_rl.core.signals import Quit
 from robot_rl.nodes.common.base import JobNode, ros_context
 from robot_rl.processes.job import Job
 from robot_rl.processes.supervisor import Supervisor

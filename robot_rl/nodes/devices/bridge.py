@@ -13,10 +13,10 @@ from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
-from robot_rl.acting.desk import Quit
 from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError, DeviceError, RobotError
 from robot_rl.core.pose import Pose
+from robot_rl.core.signals import Quit
 from robot_rl.core.spec import Gains
 from robot_rl.drivers.base import ArmDriver, ArmReport
 from robot_rl.nodes.common import messages

@@ -1,0 +1,105 @@
+"""What the operator has asked for, through the `operator/*` services and the buttons."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Literal, cast, get_args
+
+from robot_rl.acting.status import ActorStatus
+from robot_rl.core.errors import RobotError
+
+Verdict = Literal["success", "failure", "discard"]
+REQUESTS = ("start", "pause", "resume", "success", "failure", "discard", "confirm")
+
+
+class EpisodeReview:
+    """The operator's second thoughts about the last stored episode. The job offers it, and applies the marks."""
+
+    def __init__(self) -> None:
+        self.episode: str | None = None
+        """The id of the one that can still be marked."""
+        self._succeeded = False
+        self.discards: list[str] = []
+        self.false_successes: list[str] = []
+        """Like `discards`, ids that the job removes once their mark is on the disk."""
+
+    def offer(self, episode: str, succeeded: bool = False) -> None:
+        """Open a stored episode to review. If it `succeeded`, a `failure` takes that back."""
+        self.episode, self._succeeded = episode, succeeded
+
+    def close(self) -> None:
+        self.episode = None
+
+    @property
+    def verdicts(self) -> list[str]:
+        if not self.episode:
+            return []
+        return ["failure", "discard"] if self._succeeded else ["discard"]
+
+    def mark(self, verdict: str) -> str:
+        """Take a verdict, and say what it does. Raises `RobotError` unless it is among `verdicts`."""
+        episode = self.episode
+        if not episode or verdict not in self.verdicts:
+            raise RobotError(f"There is no episode to mark as {verdict}.")
+        if verdict == "failure":
+            self.false_successes.append(episode)
+            self._succeeded = False
+            return f"Marked the last episode, {episode}, as a false success."
+        self.discards.append(episode)
+        self.close()
+        return f"Discarded the last episode, {episode}."
+
+
+class OperatorRequests:
+    """Requests wait here until the actor's next step. `status` decides which of them make sense."""
+
+    def __init__(self, status: ActorStatus) -> None:
+        self._status = status
+        self.review = EpisodeReview()
+        self.started = self.paused = self.confirmed = False
+        self.verdict: Verdict | None = None
+
+    @property
+    def verdicts(self) -> list[str]:
+        """Those that make sense now, for the episode under way or else for the last one."""
+        return list(get_args(Verdict)) if self._status.takes_verdict else self.review.verdicts
+
+    def request(self, name: str) -> str:
+        """Take one of `REQUESTS` and say what it does. Raises `RobotError` if it makes no sense now."""
+        if name == "start":
+            self.started = True
+            return "Episodes may start."
+        if name in ("pause", "resume"):
+            self.paused = name == "pause"
+            return "Paused: the arm holds." if self.paused else "Resumed."
+        if name == "confirm":
+            if self._status.phase != "needs_confirm":
+                raise RobotError("Nothing is waiting for a confirmation.")
+            self.confirmed = True
+            return "Confirmed: the arm will move."
+        if self._status.takes_verdict and name in self.verdicts:
+            self.verdict = cast(Verdict, name)
+            return f"The episode ends: {name}."
+        return self.review.mark(name)
+
+    def press(self, requests: Sequence[str], grips: bool = False) -> str:
+        """Take the first of a button's requests that makes sense now, and say what it does.
+
+        A button that `grips` is pressed all the time, so it asks for nothing else unless a verdict is awaited.
+        """
+        phase = self._status.phase
+        if grips and phase != "needs_verdict":
+            return ""
+        due = {"start": phase == "needs_start", "resume": self.paused, "pause": not self.paused}
+        for name in requests:
+            if due.get(name, True):
+                with suppress(RobotError):
+                    return self.request(name)
+        return ""
+
+    def forget_confirmation(self) -> None:
+        """A confirmation answers one question."""
+        self.confirmed = False
+
+    def forget_verdict(self) -> None:
+        """A verdict ends one episode, or is held back for a while."""
+        self.verdict = None
