@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: setup train test lint format browser
+.PHONY: setup train test lint format docs browser
 
 setup: $(READY)
 
@@ -30,3 +30,7 @@ lint: $(READY)
 format: $(READY)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+# The tables of keys in docs/configuration.md.
+docs: $(READY)
+	$(BIN)/python tests/contracts/key_table.py

@@ -8,6 +8,7 @@ from robot_rl.core.pose import Pose, norm
 from robot_rl.core.settings import Settings
 from robot_rl.core.spec import STATE, Columns, Spec
 from robot_rl.core.state import Observation, pose_in
+from robot_rl.core.units import Newtons, Seconds
 
 _MIN_TRANSLATION, _MIN_ROTATION = 0.002, 0.05  # m, rad
 _FORCE = slice(12, 15)  # of one arm's state, after its pose and its twist
@@ -16,8 +17,10 @@ _FORCE = slice(12, 15)  # of one arm's state, after its pose and its twist
 class StuckSettings(Settings):
     """An episode ends once the policy has pushed with more than `force` (N) for `seconds`, and moved nothing."""
 
-    force: float = Field(20.0, ge=1, le=300)
-    seconds: float = Field(3.0, ge=0.5, le=600)
+    force: Newtons = Field(20.0, ge=1, le=300)
+    """A policy that presses this hard in vain is stopped. `task.stuck=null` turns this off."""
+    seconds: Seconds = Field(3.0, ge=0.5, le=600)
+    """How long it may press."""
 
 
 class StuckWatch:

@@ -9,4 +9,6 @@ class ConsoleSettings(Settings):
     """A port of 0, or one that is taken, stands for any free one."""
 
     enabled: bool = True
+    """Serve the console."""
     port: int = Field(8750, ge=0, le=65535)
+    """0, or one that is taken, gives any free one."""

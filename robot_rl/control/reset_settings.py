@@ -1,13 +1,14 @@
-"""What a task says about its resets. docs/resets.md explains each key."""
+"""What a task says about its resets."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator, model_validator
 
 from robot_rl.core.pose import Array, Pose
 from robot_rl.core.settings import Quaternion, Settings, SparseSettings, Vector3
 from robot_rl.core.spec import Gains
+from robot_rl.core.units import Factor, Metres, Newtons, Plausible, Position, Seconds, Unit
 
 _MAX_STEPS = 32
 
@@ -15,8 +16,8 @@ _MAX_STEPS = 32
 class Step(SparseSettings):
     """One thing to do: `retreat` along the tool's own -z (m), `move` to a base-frame position, or use the `gripper`."""
 
-    retreat: float | None = Field(None, gt=0, le=0.3)
-    move: Vector3 | None = None
+    retreat: Metres | None = Field(None, gt=0, le=0.3)
+    move: Position | None = None
     orientation: Quaternion | None = None
     gripper: Literal["open", "closed", "grasp"] | None = None
 
@@ -41,7 +42,9 @@ class Regrasp(Settings):
     """Steps that renew the grip on a part: whenever the hand is empty, and at `every` so many resets."""
 
     steps: tuple[Step, ...] = Field(min_length=1, max_length=_MAX_STEPS)
+    """Up to 32 steps, whose last use of the gripper is `grasp`."""
     every: int | None = Field(1, ge=1, le=10_000)
+    """Regrasp at the first reset and at every Nth after it; null for neither. An empty hand always regrasps."""
 
     @model_validator(mode="after")
     def _check(self) -> "Regrasp":
@@ -53,20 +56,33 @@ class Regrasp(Settings):
 class ResetSettings(Settings):
     """Where episodes start, in the base frame (m), and the way there. The tool takes the workspace's orientation."""
 
-    position: Vector3
-    jitter: Vector3 = (0.0, 0.0, 0.0)
+    position: Position
+    """The start."""
+    jitter: Annotated[Vector3, Unit("m"), Plausible(0, 0.5)] = (0.0, 0.0, 0.0)
+    """Its uniform spread on each axis."""
     steps: tuple[Step, ...] = Field((), max_length=_MAX_STEPS)
-    waypoints: tuple[Vector3, ...] = Field((), max_length=_MAX_STEPS)
+    """Up to 32 steps, done first: each a `retreat`, a `move` or a use of the `gripper`."""
+    waypoints: tuple[Position, ...] = Field((), max_length=_MAX_STEPS)
+    """Up to 32 positions on the way there. Without any, the tool first rises straight up."""
     regrasp: Regrasp | None = None
     gripper: Literal["open", "closed"] | None = None
+    """Once at the start."""
     prompt: str | None = Field(None, min_length=1, max_length=200)
+    """One line of up to 200 characters, for a person who resets the scene."""
     gains: Gains | None = None
-    tolerance: float = Field(0.004, gt=0, le=0.05)
-    timeout: float = Field(10.0, gt=0, le=120)
-    max_force: float = Field(20.0, ge=1, le=150)
+    """Takes the keys of `task.gains`, for resets. Unless it is given, they use the task's."""
+    tolerance: Metres = Field(0.004, gt=0, le=0.05)
+    """How near counts as arrived."""
+    timeout: Seconds = Field(10.0, gt=0, le=120)
+    """Allowed at full speed."""
+    max_force: Newtons = Field(20.0, ge=1, le=150)
+    """A retreat stops above it, and a wiggle pulls with three quarters of it at most."""
     wiggles: int = Field(4, ge=0, le=20)
-    empty_below: float = Field(0.02, gt=0, le=0.5)
+    """How often one reset may wiggle a stuck tool."""
+    empty_below: Factor = Field(0.02, gt=0, le=0.5)
+    """The opening under which the fingers hold nothing."""
     scene: bool = True
+    """False leaves the scene as it is: neither the twin nor `robot.scene_node` lays it out."""
 
     @field_validator("prompt")
     @classmethod

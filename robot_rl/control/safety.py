@@ -10,6 +10,7 @@ from robot_rl.core.pose import Array, Pose, norm
 from robot_rl.core.settings import Settings
 from robot_rl.core.spec import Gains
 from robot_rl.core.state import ArmState
+from robot_rl.core.units import Factor, MetresPerSecond, NewtonMetres, Newtons, RadiansPerSecond, Seconds
 
 MAX_COMMAND_EXCESS = 0.25  # m outside the workspace: further than this is a mistake, not an overshoot
 _APPROACH_SPEED = 0.05  # m/s, for an arm that starts outside the workspace
@@ -21,14 +22,22 @@ _LOOK_AHEAD = 0.06  # s in which a wrench may use up the room that is left: thre
 class SafetySettings(Settings):
     """The controller's limits, in SI units."""
 
-    max_speed: float = Field(0.25, gt=0, le=1.0)
-    max_rotation_speed: float = Field(1.5, gt=0, le=2.5)
-    speed_scale: float = Field(1.0, ge=0.05, le=1)
-    max_force: float = Field(35.0, gt=0, le=150)
-    max_torque: float = Field(8.0, gt=0, le=30)
-    stop_force: float = Field(100.0, gt=0, le=300)
-    command_timeout: float = Field(0.2, ge=0.05, le=2)
-    state_timeout: float = Field(0.2, ge=0.05, le=2)
+    max_speed: MetresPerSecond = Field(0.25, gt=0, le=1.0)
+    """Of the tool."""
+    max_rotation_speed: RadiansPerSecond = Field(1.5, gt=0, le=2.5)
+    """Of the tool."""
+    speed_scale: Factor = Field(1.0, ge=0.05, le=1)
+    """Scales both speeds."""
+    max_force: Newtons = Field(35.0, gt=0, le=150)
+    """The hardest steady push."""
+    max_torque: NewtonMetres = Field(8.0, gt=0, le=30)
+    """The hardest steady twist."""
+    stop_force: Newtons = Field(100.0, gt=0, le=300)
+    """Latches a stop."""
+    command_timeout: Seconds = Field(0.2, ge=0.05, le=2)
+    """Silence of commands that holds the arm."""
+    state_timeout: Seconds = Field(0.2, ge=0.05, le=2)
+    """Silence of the arm's state that stops it."""
 
     @model_validator(mode="after")
     def _check(self) -> "SafetySettings":

@@ -22,15 +22,25 @@ class Buttons(Settings):
     """The index of the button for each request. Requests that never apply together may share one."""
 
     start: NonNegativeInt | None = 1
+    """The index of the button that starts an episode, or null. A shared button does whichever is due."""
     confirm: NonNegativeInt | None = 1
+    """Confirms a prompt or a fault."""
     resume: NonNegativeInt | None = 1
+    """Ends a pause."""
     success: NonNegativeInt | None = 1
+    """Ends the episode as a success."""
     failure: NonNegativeInt | None = 0
+    """Ends it as a failure."""
     discard: NonNegativeInt | None = 0
+    """Discards it."""
     pause: NonNegativeInt | None = None
+    """Pauses the run."""
     gripper: NonNegativeInt | None = 0
+    """Closes an open gripper, and else opens it."""
     close: NonNegativeInt | None = None
+    """Closes the gripper."""
     open: NonNegativeInt | None = None
+    """Opens the gripper."""
 
     def meanings(self, index: int) -> list[str]:
         """What a button may ask for, in order."""

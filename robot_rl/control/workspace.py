@@ -4,12 +4,14 @@ import itertools
 import math
 import operator
 from functools import cached_property, lru_cache
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from robot_rl.core.pose import Array, Pose, from_rotvec, multiply, norm, turn_in_own_axes
 from robot_rl.core.settings import Quaternion, Settings, Vector3
+from robot_rl.core.units import Plausible, Position, Unit
 
 MIN_SIDE = 0.005  # m: joint friction alone leaves the arm 2 mm off
 _AXIS_SUBSETS = np.array(list(itertools.product((1.0, 0.0), repeat=3)))[:-1]
@@ -18,8 +20,10 @@ _AXIS_SUBSETS = np.array(list(itertools.product((1.0, 0.0), repeat=3)))[:-1]
 class Box(Settings):
     """Two corners in the base frame, in m."""
 
-    low: Vector3
-    high: Vector3
+    low: Position
+    """The lower corner of the box for the tool point."""
+    high: Position
+    """The upper corner, at least 5 mm further on each axis."""
 
     @model_validator(mode="after")
     def _check_sides(self) -> "Box":
@@ -50,8 +54,11 @@ class Workspace(Box):
     """The box for the tool point, less `keep_out`, and the turn allowed about each axis of `orientation` (rad)."""
 
     orientation: Quaternion = (1.0, 0.0, 0.0, 0.0)
-    max_rotation: Vector3 = (0.03, 0.03, 0.5)
+    """The tool's orientation at a start. The default points down."""
+    max_rotation: Annotated[Vector3, Unit("rad"), Plausible(0, 3.15)] = (0.03, 0.03, 0.5)
+    """The turn allowed about each of its axes."""
     keep_out: tuple[Box, ...] = Field((), max_length=16)
+    """Up to 16 boxes, each `{low, high}`."""
 
     @model_validator(mode="after")
     def _check(self) -> "Workspace":

@@ -3,16 +3,21 @@
 from pydantic import Field
 
 from robot_rl.core.pose import Pose, norm
-from robot_rl.core.settings import Quaternion, Settings, Vector3
+from robot_rl.core.settings import Quaternion, Settings
+from robot_rl.core.units import Metres, Position, Radians
 
 
 class Goal(Settings):
     """A tool pose in the base frame, and how near counts as there (m, rad)."""
 
-    position: Vector3
+    position: Position
+    """The tool's position at success."""
     orientation: Quaternion = (1.0, 0.0, 0.0, 0.0)
-    tolerance: float = Field(0.005, gt=0, le=0.5)
-    rotation_tolerance: float = Field(0.1, gt=0, le=3.15)
+    """Its orientation. The default points down."""
+    tolerance: Metres = Field(0.005, gt=0, le=0.5)
+    """How near counts."""
+    rotation_tolerance: Radians = Field(0.1, gt=0, le=3.15)
+    """How nearly turned counts."""
 
     @property
     def pose(self) -> Pose:

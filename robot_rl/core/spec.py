@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, NonNegativeFloat
 
 from robot_rl.core.errors import DataError
 from robot_rl.core.settings import Settings, SparseSettings, describe_differences
+from robot_rl.core.units import Metres, Plausible, Radians, Unit
 
 STATE = "state"
 """The observation key of the arm's state. Every other key is a camera's name."""
@@ -33,31 +34,42 @@ def _check_crop(box: tuple[float, ...]) -> tuple[float, ...]:
 CropBox = Annotated[tuple[float, float, float, float], AfterValidator(_check_crop)]
 """Left, top, right and bottom, as shares of the frame, so that a crop outlives a change of resolution."""
 WHOLE_FRAME = (0.0, 0.0, 1.0, 1.0)
+_Magnitudes = tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
 
 
 class ActionScale(Settings):
     """The target's offset from the measured pose at an action of 1, in m and rad."""
 
-    translation: float = Field(0.01, gt=0, le=0.1)
-    rotation: float = Field(0.06, gt=0, le=0.5)
+    translation: Metres = Field(0.01, gt=0, le=0.1)
+    """The target's offset from the tool at an action of 1."""
+    rotation: Radians = Field(0.06, gt=0, le=0.5)
+    """The target's turn from the tool at an action of 1."""
 
 
 class Gains(Settings):
     """Cartesian impedance. The clips (m, rad) bound the spring's stretch along each base axis."""
 
-    stiffness: float = Field(2000.0, gt=0, le=5000)
-    damping: float = Field(89.0, gt=0, le=300)
-    rotation_stiffness: float = Field(75.0, gt=0, le=300)
-    rotation_damping: float = Field(7.0, gt=0, le=20)
-    clip: float = Field(0.005, gt=0, le=0.1)
-    rotation_clip: float = Field(0.06, gt=0, le=0.5)
+    stiffness: Annotated[float, Unit("N/m"), Plausible(10, 5000)] = Field(2000.0, gt=0, le=5000)
+    """Of the spring between the target and the tool."""
+    damping: Annotated[float, Unit("N s/m")] = Field(89.0, gt=0, le=300)
+    """At least half the square root of the stiffness."""
+    rotation_stiffness: Annotated[float, Unit("Nm/rad"), Plausible(0.5, 300)] = Field(75.0, gt=0, le=300)
+    """SERL's 150 is 75 here."""
+    rotation_damping: Annotated[float, Unit("Nm s/rad")] = Field(7.0, gt=0, le=20)
+    """At least a tenth of the square root of the rotation stiffness."""
+    clip: Metres = Field(0.005, gt=0, le=0.1)
+    """The spring's largest stretch on each axis."""
+    rotation_clip: Radians = Field(0.06, gt=0, le=0.5)
+    """The spring's largest twist on each axis."""
 
 
 class WrenchScale(Settings):
     """The wrench along the tool's axes at an action of 1, in N and Nm. An axis at 0 is not used."""
 
-    force: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = (0.0, 0.0, 0.0)
-    torque: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = (0.0, 0.0, 0.0)
+    force: Annotated[_Magnitudes, Unit("N"), Plausible(0, 500)] = (0.0, 0.0, 0.0)
+    """Makes an action a wrench: the force on the tool's axes at an action of 1."""
+    torque: Annotated[_Magnitudes, Unit("Nm"), Plausible(0, 100)] = (0.0, 0.0, 0.0)
+    """The torque on the tool's axes at an action of 1."""
 
 
 class ArmSpec(SparseSettings):

@@ -1,7 +1,7 @@
 """From a device's raw axes to those of `teleop/joy`."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeInt
 
 from robot_rl.control.teleop import Buttons
 from robot_rl.core.pose import Array, Pose
+from robot_rl.core.units import Factor, Plausible, Seconds
 from robot_rl.drivers.settings import DeviceSettings, Topic
 
 _HALF_TURN = np.array([-1, -1, 1, -1, -1, 1])
@@ -18,14 +19,22 @@ class TeleopSettings(DeviceSettings):
     """Who is expected on `teleop/joy`, and how a device's axes get there. A person may take over with any kind."""
 
     kind: Literal["simulated", "external", "none", "console", "spacemouse", "joy", "plugin"]
-    timeout: float = Field(0.2, ge=0.05, le=2)
+    """Who is expected to intervene."""
+    timeout: Seconds = Field(0.2, ge=0.05, le=2)
+    """Older input is zero, and stops the arm. It is 0.15 for a SpaceMouse."""
     buttons: Buttons = Buttons()
-    dead_zone: float = Field(0.05, ge=0, le=0.9)
-    scale: tuple[float, ...] = Field((1.0,) * 6, min_length=6, max_length=6)
+    dead_zone: Factor = Field(0.05, ge=0, le=0.9)
+    """The share of each axis that counts as zero."""
+    scale: Annotated[tuple[Factor, ...], Plausible(-100, 100)] = Field((1.0,) * 6, min_length=6, max_length=6)
+    """For each of six axes. A negative scale inverts an axis, and 0 locks it."""
     frame: Literal["base", "facing", "tool"] = "base"
+    """`facing` is the base's frame turned half round."""
     devices: int = Field(1, ge=1, le=4)
+    """SpaceMice that must be connected."""
     topic: Topic | None = None
+    """The topic of kind `joy`."""
     axes: tuple[NonNegativeInt | None, ...] = Field((0, 1, 2, 3, 4, 5), min_length=6, max_length=6)
+    """That topic's axis for each of ours, or null."""
 
     @property
     def has_node(self) -> bool:

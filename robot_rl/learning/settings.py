@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field, model_validator
 
 from robot_rl.core.settings import Settings
+from robot_rl.core.units import Seconds
 from robot_rl.data.replay.options import Options
 
 
@@ -13,98 +14,167 @@ class NetworkSettings(Settings):
     """Sizes, which a resumed run cannot change."""
 
     backbone: str | None = None
+    """A frozen encoder, in place of the small one."""
     channels: int = Field(8, ge=4, le=128)
+    """Of the small encoder's first layer."""
     features: int = Field(64, ge=8, le=256)
+    """For each view."""
     hidden: int = Field(128, ge=8, le=1024)
+    """Layer width."""
     predict_goal: bool = False
+    """The encoder also learns to predict the offset to the goal."""
     goal_only: bool = False
+    """The policy sees nothing of the images but that prediction."""
     critics: int = Field(2, ge=2, le=20)
+    """Ensemble size."""
     bins: int = Field(0, ge=0, le=1000)
+    """10 or more makes the critics HL-Gauss histograms over `value_range`."""
     privileged: bool = False
+    """The critics also see the twin's ground truth: the first three watched bodies, the gains and the delay."""
     residual: float = Field(0.0, ge=0, le=2)
+    """The largest correction to a base policy on each axis, as a share of a full action."""
     denoising_steps: int = Field(0, ge=0, le=100)
+    """DDIM's steps, for RL-100."""
     chunk: int = Field(1, ge=1, le=16)
+    """Actions in a chunk, for RL-100."""
 
 
 class OfflineSettings(Settings):
     """IQL's, Cal-QL's and H2O's. Their constants apply to values multiplied by `value_scale`."""
 
     expectile: float = Field(0.7, ge=0.5, lt=1)
+    """Of IQL's value."""
     sharpness: float = Field(0.3, ge=0, le=100)
+    """IQL's factor on advantages; 0 is plain cloning."""
     conservatism: float = Field(1.0, ge=0, le=100)
+    """The weight of Cal-QL's and H2O's penalty."""
     value_scale: float = Field(100.0, gt=0, le=1e6)
+    """`sharpness` and `conservatism` act on values multiplied by this, since ours lie between 0 and 1."""
 
 
 class BaseSettings(Settings):
     """The frozen policy that a residual corrects."""
 
     policy: str | None = Field(None, min_length=1)
+    """What `base=` sets."""
     chunk: int = Field(1000, ge=1, le=1000)
-    timeout: float = Field(10.0, gt=0, le=3600)
+    """The most actions to play of one answer."""
+    timeout: Seconds = Field(10.0, gt=0, le=3600)
+    """For an answer."""
 
 
 class Rl100Settings(Settings):
     """The lengths of the pipeline's stages."""
 
     rounds: int = Field(2, ge=0, le=100)
+    """Of collecting and cloning again."""
     round_episodes: int = Field(40, ge=1, le=10_000)
+    """Collected in each round."""
     value_updates: int = Field(2000, ge=1, le=1_000_000)
+    """The length of a value stage."""
     proposals: int = Field(5, ge=1, le=1000)
+    """In each offline stage."""
     policy_updates: int = Field(50, ge=1, le=100_000)
+    """In a proposal, and in an online round."""
     policy_rate: float = Field(3e-5, gt=0, le=0.01)
+    """The learning rate of the clipped updates."""
     margin: float = Field(0.0, ge=0, le=1)
+    """The share by which a proposal must beat the accepted score."""
     online_rounds: int = Field(3, ge=0, le=1000)
+    """Of on-policy updates."""
     online_episodes: int = Field(20, ge=1, le=10_000)
+    """Collected in each online round."""
     distil_updates: int = Field(3000, ge=1, le=1_000_000)
+    """The length of the distillation."""
 
 
 class AgentSettings(Settings):
-    """SAC, and what turns it into RLPD. docs/configuration.md explains each key."""
+    """SAC, and what turns it into RLPD."""
 
     method: Literal["sac", "iql", "cal_ql", "h2o", "rl100"] = "sac"
+    """Each has an `agent=` that sets what it needs."""
     network: NetworkSettings = NetworkSettings()
     offline: OfflineSettings = OfflineSettings()
     base: BaseSettings = BaseSettings()
     rl100: Rl100Settings = Rl100Settings()
     discount: float = Field(0.97, gt=0, lt=1)
+    """Of future rewards, for each step."""
     n_step: int = Field(1, ge=1, le=20)
+    """Steps in a return."""
     batch_size: int = Field(64, ge=2, le=4096)
+    """Transitions in an update."""
     demo_share: float = Field(0.5, ge=0, le=1)
+    """Of each batch."""
     clone_weight: float = Field(0.0, ge=0, le=100)
+    """Of the behaviour cloning term."""
     pretrain_updates: int = Field(0, ge=0, le=1_000_000)
+    """On the demos and old episodes, before the arm moves. With a cloning term they only clone."""
     pooled: bool = False
+    """One buffer for demos and all else."""
     return_temperature: float = Field(0.0, ge=0, le=100)
+    """An episode weighs exp(return / this), from the worst at 0 to the best at 1. At 0 all weigh alike."""
     old_share: float = Field(0.5, ge=0, lt=1)
+    """Of each buffer's draws, those from old episodes, once the run has its own."""
     warmup_steps: int = Field(0, ge=0, le=1_000_000)
+    """Steps of the run's own before the first online update."""
     critic_warmup: int = Field(0, ge=0, le=1_000_000)
+    """Online updates in which the actor does not follow new critics, if they were not pre-trained."""
     critic_pretrain_updates: int = Field(0, ge=0, le=1_000_000)
+    """Of new critics on old episodes, with the policy frozen."""
     curriculum: bool = False
+    """On the twin, early episodes start part of the way to the goal."""
     reinforce: bool = True
+    """False only clones."""
     takeovers_are_demos: bool = True
+    """Steps of an intervention also enter the demo buffer."""
     takeover_penalty: float = Field(0.0, ge=0, le=1)
+    """Taken from the reward of the policy's last step before an intervention."""
     gripper_penalty: float = Field(0.02, ge=0, le=1)
+    """Taken from the gripper critic's reward for each opening or closing."""
     value_range: tuple[float, float] | None = (0.0, 1.0)
+    """The lowest and highest return; null for no bound."""
     updates_per_step: float = Field(2.0, ge=0, le=100)
+    """The UTD ratio: updates for each period of robot time, resets included."""
     max_updates_per_step: float = Field(0.0, ge=0, le=100)
+    """In real time, a learner with time to spare goes on up to this."""
     actor_every: int = Field(1, ge=1, le=100)
+    """Critic updates for each of the actor's."""
     learning_rate: float = Field(1e-3, gt=0, le=0.1)
+    """Adam's."""
     target_rate: float = Field(0.01, gt=0, le=1)
+    """Of the EMA of the networks' weights."""
     temperature: float = Field(0.01, gt=0, le=10)
+    """At the start; it then adapts."""
     entropy_per_axis: float = Field(-0.5, ge=-5, le=0.69)
+    """The temperature's target."""
     explore_share: float = Field(1.0, ge=0, le=1)
+    """Of the episodes, those with noise."""
     nudge: float = Field(0.3, ge=0, le=1)
+    """The noise that shakes a stalled policy loose, as a share of a full action."""
     shift: int = Field(2, ge=0, le=16)
+    """Pixels of random shift."""
     photometric: float = Field(0.0, ge=0, le=1)
+    """The strength of random changes of colour. Unless it is given, it is 1 off the twin."""
     cached_views: int = Field(3, ge=1, le=16)
+    """The views of each frame that a frozen encoder encodes."""
     replay_capacity: int = Field(100_000, ge=100, le=10_000_000)
+    """Replay's limit in observations."""
     replay_bytes: int = Field(10**10, ge=10**5, le=10**13)
+    """Replay's limit in bytes. The tighter limit holds."""
     checkpoint_updates: int = Field(1000, ge=1)
+    """Between checkpoints."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    """Where the learner computes."""
     threads: int | None = Field(None, ge=1, le=256)
+    """The learner's. Unless it is given, one less than the cores, up to 4."""
     precision: Literal["fp32", "bf16"] = "fp32"
+    """Of the update."""
     compile: bool = False
+    """Use `torch.compile`."""
     tuned: bool = True
+    """Take the update's shortcuts."""
     plugin: str | None = None
+    """Your own agent, as `module:Class`."""
 
     @property
     def value_bounds(self) -> tuple[float, float] | None:

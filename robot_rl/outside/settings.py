@@ -27,17 +27,26 @@ class WrapperSettings(Settings):
 
 
 class GymSettings(Settings):
-    """Which environment to make, and how to read it. docs/outside.md explains each key."""
+    """Which environment to make, and how to read it."""
 
     id: str = Field(min_length=1)
+    """An outside environment in place of an arm: its id for `gymnasium.make`."""
     module: str | None = Field(None, pattern=f"^{_DOTTED}$")
+    """A module to import first, which registers the id."""
     kwargs: dict[str, Any] = {}
+    """Arguments for the environment."""
     wrappers: tuple[WrapperSettings, ...] = ()
+    """A list of `{use: "module:Class", kwargs: {...}}`, innermost first."""
     action_repeat: int = Field(1, ge=1, le=100)
+    """The environment's steps in one of ours."""
     success: str | None = None
+    """`info.KEY`, `terminated`, or `reward` for one above 0. Null keeps the environment's rewards."""
     state: Reference | None = None
+    """`module:function` from an observation to the state."""
     expert: Reference | None = None
+    """`module:function` or `module:Class.method` from an observation to an action, for demos."""
     opengl: bool = False
+    """Set `MUJOCO_GL` to a headless backend that works, for an environment that renders."""
 
     @field_validator("success")
     @classmethod

@@ -1,8 +1,8 @@
-"""The whole configuration, typed. docs/configuration.md explains each key."""
+"""The whole configuration, typed."""
 
 import math
 import re
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator, model_validator
 
@@ -14,6 +14,7 @@ from robot_rl.core.errors import ConfigError
 from robot_rl.core.pose import Pose
 from robot_rl.core.settings import ROS_NAME, Settings
 from robot_rl.core.spec import ARMS, ArmSpec, Spec
+from robot_rl.core.units import Minutes, Plausible, Seconds, Unit
 from robot_rl.drivers.stick import TeleopSettings
 from robot_rl.learning.settings import AgentSettings
 from robot_rl.outside.env import probe_spec
@@ -27,25 +28,34 @@ _TWIN_RATE = 50
 class StopSettings(Settings):
     """When training ends."""
 
-    robot_minutes: float | None = Field(None, gt=0, le=100_000)
+    robot_minutes: Minutes = Field(None, gt=0, le=100_000)
+    """The budget, counted across resumes. Giving it turns the other two rules off."""
     streak: int = Field(50, ge=1)
-    give_up_minutes: float = Field(120.0, gt=0, le=100_000)
+    """Successes in a row without an intervention that end training."""
+    give_up_minutes: Minutes = Field(120.0, gt=0, le=100_000)
+    """Training fails after this much robot time without a streak."""
 
 
 class LogSettings(Settings):
     """What a run writes besides its episodes."""
 
     wandb: Literal["disabled", "offline", "online"] = "disabled"
-    snapshot_seconds: float = Field(60.0, ge=1)
+    """Also log to Weights & Biases."""
+    snapshot_seconds: Annotated[Seconds, Plausible(1, 1e9)] = Field(60.0, ge=1)
+    """Robot time between snapshots."""
 
 
 class RecoverySettings(Settings):
     """What becomes of a job when a part of it fails."""
 
     restarts: int = Field(5, ge=0, le=1000)
-    frozen_seconds: float = Field(20.0, ge=3, le=3600)
-    learner_seconds: float = Field(120.0, ge=1, le=86400)
-    free_gb: float = Field(0.2, ge=0, le=100_000)
+    """Of each node within ten minutes. One more ends the command, and 0 turns restarts off."""
+    frozen_seconds: Seconds = Field(20.0, ge=3, le=3600)
+    """A node that is silent this long is restarted. The learner gets ten times as long."""
+    learner_seconds: Seconds = Field(120.0, ge=1, le=86400)
+    """The learner's silence that pauses the run."""
+    free_gb: Annotated[float, Unit("GB")] = Field(0.2, ge=0, le=100_000)
+    """No episode begins with less space left."""
 
 
 class Config(Settings):
@@ -64,11 +74,17 @@ class Config(Settings):
     recovery: RecoverySettings = RecoverySettings()
     fleet: FleetSettings = FleetSettings()
     seed: int = Field(0, ge=0, lt=1 << 32)
+    """Fixes starts, the simulated operator and the learner. Demos, training and trials never share a start."""
     transport: Literal["ros", "local"] = "ros"
+    """`local` runs the twin in lockstep, without ROS."""
     namespace: str | None = None
+    """Unless it is given, unique for a run with its own twin, and `robot_rl` for `crisp` and `ur`."""
     demo_episodes: int = Field(20, ge=0, le=10_000)
+    """That `train` records first on the twin, in lockstep."""
     eval_episodes: int = Field(100, ge=0, le=100_000)
+    """That `train` scores last on the twin, in lockstep."""
     episodes: int | None = Field(None, ge=1, le=100_000)
+    """For `record`, `eval` and `deploy`, which each have their own default."""
 
     @field_validator("namespace")
     @classmethod

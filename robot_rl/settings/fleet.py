@@ -16,9 +16,13 @@ class FleetSettings(Settings):
     """With a key, `train` has no learner of its own, and joins that of `learn`."""
 
     key_file: str | None = Field(None, min_length=1)
+    """A shared secret of 32 to 4,096 bytes. With it, `train` has no learner of its own."""
     peers: tuple[Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,253}$")], ...] = Field((), max_length=MAX_CELLS)
+    """Hosts: the learner's for a cell, and the cells' for the learner. With none, all stays on loopback."""
     name: str = Field("fleet", pattern=rf"^{ROS_NAME}$", max_length=64)
+    """Tells fleets apart, and is the learner's namespace."""
     cell: str = Field("", max_length=64)
+    """This cell's name, in its episodes and the learner's counts. Unless it is given, the run's id."""
 
     @model_validator(mode="after")
     def _check(self) -> "FleetSettings":

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from robot_rl.core.errors import unknown_choice
 from robot_rl.core.settings import ROS_NAME, Settings
 from robot_rl.core.spec import STATE, WHOLE_FRAME, CameraSpec, CropBox
+from robot_rl.core.units import Seconds
 from robot_rl.drivers.settings import BridgeSettings, DeviceSettings, FrankaSettings, GripperSettings, SourceSettings
 from robot_rl.twin.settings import TwinSettings
 
@@ -19,14 +20,23 @@ class RobotSettings(DeviceSettings, TwinSettings):
     """Which arm to drive. A command starts its nodes, unless it is a `cell` that is already running."""
 
     kind: Literal["twin", "cell", "franka", "crisp", "ur", "plugin"]
+    """`cell` joins one that is running."""
     attended: bool = True
+    """A person starts the arm, and confirms after each fault. It is false on the twin."""
     base_frame: str = Field("base", min_length=1)
+    """The name of the base's frame."""
     tool_frame: str = Field("tool", min_length=1)
-    connect_timeout: float = Field(60.0, gt=0, le=3600)
-    patience: float = Field(3600.0, gt=0, le=86400)
+    """The name of the tool's frame."""
+    connect_timeout: Seconds = Field(60.0, gt=0, le=3600)
+    """The wait for topics."""
+    patience: Seconds = Field(3600.0, gt=0, le=86400)
+    """The wait for a person."""
     scene_node: str | None = Field(None, pattern=rf"^{ROS_NAME}$")
+    """The node that lays out the scene; `twin` on the twin."""
     host: str | None = Field(None, pattern=r"^[A-Za-z0-9_.-]{1,253}$")
+    """The Franka's address."""
     tare: bool = True
+    """Zero a real arm's wrench at the start and after each reset."""
     franka: FrankaSettings = FrankaSettings()
     bridge: BridgeSettings | None = None
     gripper: GripperSettings = GripperSettings()
@@ -51,16 +61,22 @@ class Crop(Settings):
     """The part of which camera a view shows. Without `source`, the camera has the view's name."""
 
     source: str | None = Field(None, pattern=rf"^{ROS_NAME}$")
+    """The view's camera, if that has another name."""
     box: CropBox = WHOLE_FRAME
+    """Left, top, right and bottom, as shares of the frame."""
 
 
 class CameraSettings(Settings):
     """The policy's views, which are square RGB images on `camera/<name>/image_raw`, and the cameras behind them."""
 
     names: tuple[str, ...] = Field(max_length=4)
+    """Up to four views."""
     size: int = Field(64, ge=16, le=256)
-    timeout: float = Field(0.2, ge=0.05, le=5)
+    """Their side in pixels."""
+    timeout: Seconds = Field(0.2, ge=0.05, le=5)
+    """Silence that stops the arm; at least two periods count."""
     keep_video: bool = True
+    """Keep uncropped video beside the episodes."""
     crops: dict[str, Crop] = {}
     sources: dict[str, SourceSettings] = {}
 

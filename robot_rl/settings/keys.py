@@ -1,11 +1,12 @@
-"""The dotted keys of the configuration."""
+"""The dotted keys of the configuration, and what the settings classes declare about each."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 from robot_rl.core.errors import ConfigError, unknown_choice
 from robot_rl.settings.config import Config
@@ -22,15 +23,33 @@ def known_keys(model: type[BaseModel] = Config, prefix: str = "") -> tuple[str, 
     """Every dotted key that holds a value."""
     keys: list[str] = []
     for name, field in model.model_fields.items():
-        origin, key = get_origin(field.annotation), prefix + name
-        key += f".{ANY_NAME}" * (origin is dict)
-        kinds = [] if origin is tuple else [field.annotation, *get_args(field.annotation)]
-        inner = [
-            kind for kind in kinds if not get_origin(kind) and isinstance(kind, type) and issubclass(kind, BaseModel)
-        ]
+        key, inner = key_of(name, field, prefix), section_of(field)
         # A section of its own kind, such as `reward.backward`, has the keys that are listed already.
-        keys += known_keys(inner[0], f"{key}.") if inner and inner[0] is not model else [key]
+        keys += known_keys(inner, f"{key}.") if inner and inner is not model else [key]
     return tuple(keys)
+
+
+def key_of(name: str, field: FieldInfo, prefix: str) -> str:
+    return f"{prefix}{name}.{ANY_NAME}" if get_origin(field.annotation) is dict else prefix + name
+
+
+def section_of(field: FieldInfo) -> type[BaseModel] | None:
+    """The settings class whose keys lie under this field. A list of sections is one value."""
+    kind = _bare(field.annotation)
+    if get_origin(kind) is dict:
+        kind = get_args(kind)[1]
+    return kind if hasattr(kind, "model_fields") else None
+
+
+def declared(field: FieldInfo) -> list[Any]:
+    """What stands beside a field: the types within its own, its bounds, its `Unit` and its `Plausible` range."""
+
+    def within(kind: Any) -> Iterator[Any]:
+        yield kind
+        for argument in get_args(kind):
+            yield from within(argument)
+
+    return [*within(field.annotation), *field.metadata]
 
 
 def _named_like(key: str) -> list[str]:

@@ -15,6 +15,7 @@ from robot_rl.core.pose import Pose
 from robot_rl.core.scene import Scene
 from robot_rl.core.settings import Settings, SparseSettings
 from robot_rl.core.spec import ActionScale, Gains, WrenchScale
+from robot_rl.core.units import Hertz
 from robot_rl.outside.settings import GymSettings
 from robot_rl.twin.scenes import find_scene
 from robot_rl.twin.scenes.reach import FixedGoal
@@ -33,19 +34,27 @@ class SecondArm(Settings):
     """Where the second arm works. It answers actions as the first does."""
 
     workspace: Workspace
+    """Takes the keys of `task.workspace`, for a second arm."""
     reset: ResetSettings
+    """Takes the keys of `task.reset`, for a second arm."""
 
 
 class TaskSettings(SparseSettings):
     """What to do, where, and how the arm answers actions. With `gym`, an outside environment stands for all that."""
 
     name: str = Field(pattern=r"^[\w-]{1,64}$")
+    """Stored with episodes, which must match it."""
     scene: str | None = None
+    """The twin's scene: a packaged task's name, or your own as `file.py:Class`."""
     goal: Goal | None = None
     gripper: bool = False
+    """The policy and the operator work the gripper."""
     two_way: bool = False
-    rate_hz: float = Field(10.0, ge=1, le=1000)
+    """Episodes do and undo the task in turn."""
+    rate_hz: Hertz = Field(10.0, ge=1, le=1000)
+    """Steps a second. An arm's is at most 50, and on the twin it must divide 50."""
     max_steps: int = Field(100, ge=1, le=2000)
+    """Until a time-out."""
     action_scale: ActionScale = ActionScale()
     wrench: WrenchScale | None = None
     gains: Gains = Gains()

@@ -16,7 +16,7 @@ from helpers import ROOT, SMALL_AGENT, unique_namespace
 
 from robot_rl.cli.main import COMMANDS
 from robot_rl.data.importing.topic_map import TopicMap
-from robot_rl.settings.keys import is_known, known_keys
+from robot_rl.settings.keys import is_known
 from robot_rl.settings.loading import load_config, split_paths
 
 PAGES = {path: path.read_text() for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
@@ -81,12 +81,11 @@ def test_the_topic_map_loads_and_its_every_entry_is_documented():
     assert all(f"`{name}`" in PAGES[ROOT / "docs" / "import.md"] for name in TopicMap.model_fields)
 
 
-def test_every_key_is_documented_and_no_other():
+def test_every_documented_key_exists():
     text = "\n".join(text for path, text in PAGES.items() if path.stem not in ("benchmarking", "outside")) + "\n"
     tables = re.findall(r"^\| (?:Key|Group) \|.*?\n\n", text, re.MULTILINE | re.DOTALL)
     rows = re.findall(r"^\| (`.*?`) \|", "".join(tables), re.MULTILINE)
     documented = set(re.findall(r"`(.*?)`", " ".join(rows)))
-    assert {key for key in known_keys() if not key.startswith(("task.reset.gains.", "task.second_arm."))} <= documented
     assert all(map(is_known, documented))
 
 

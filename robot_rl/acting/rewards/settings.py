@@ -1,4 +1,4 @@
-"""The settings of rewards. docs/rewards.md explains each key."""
+"""The settings of rewards."""
 
 import os
 from collections.abc import Callable, Collection, Iterator
@@ -9,6 +9,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from robot_rl.core.errors import ConfigError
 from robot_rl.core.goal import Goal
 from robot_rl.core.settings import SparseSettings
+from robot_rl.core.units import Factor
 
 MAX_FRAMES = 100
 _MAX_PARTS, _MAX_DEPTH, _MAX_ENTRIES = 8, 4, 32
@@ -32,16 +33,27 @@ class RewardSettings(SparseSettings):
     """Where success comes from: one source, or several in `parts`."""
 
     kind: Literal["auto", "sensor", "pose", "button", "gripper", "classifier", "function", "all", "any", "stages"]
+    """Where success comes from."""
     frames: int | None = Field(None, ge=1, le=MAX_FRAMES)
+    """The steps in a row on which it must hold: 1, or 3 for a classifier. Not for `button` or `stages`."""
     goal: Goal | None = None
+    """Takes the keys of `task.goal`, for a pose with a goal of its own."""
     arm: Literal["arm", "second"] | None = None
-    above: float | None = Field(None, ge=0, lt=1)
-    below: float | None = Field(None, gt=0, le=1)
+    """Which arm a pose, a gripper or a function looks at."""
+    above: Factor | None = Field(None, ge=0, lt=1)
+    """The gripper's opening must be over this."""
+    below: Factor | None = Field(None, gt=0, le=1)
+    """The gripper's opening must be under this."""
     path: str | None = Field(None, min_length=1)
-    threshold: float | None = Field(None, gt=0, lt=1)
+    """The classifier's file."""
+    threshold: Factor | None = Field(None, gt=0, lt=1)
+    """The probability that a frame must exceed, in place of the classifier's own."""
     function: str | None = Field(None, pattern=r"^.+:\w+$")
+    """`file.py:name` or `module:name`."""
     parts: tuple["RewardSettings", ...] | None = Field(None, min_length=1, max_length=_MAX_PARTS)
+    """Up to 8 rewards. The whole has at most 4 levels and 32 entries."""
     backward: "RewardSettings | None" = None
+    """Takes the keys of `reward`, for the way back with `task.two_way`. A sensor or a button needs none."""
 
     def _unused_keys(self) -> list[str]:
         return [key for key, value in self if value is None]
