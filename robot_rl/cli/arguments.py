@@ -5,7 +5,7 @@ from pathlib import Path
 
 from robot_rl.core.errors import ConfigError
 from robot_rl.data.episodes import EpisodeStore
-from robot_rl.data.link.authentication import Seal
+from robot_rl.data.link.authentication import Signer
 from robot_rl.outside.env import probe_spec
 from robot_rl.outside.loading import load_expert
 from robot_rl.processes.discovery import check_ros
@@ -81,7 +81,7 @@ def check_fleet(config: Config) -> None:
         raise ConfigError(f"namespace={config.namespace} is the learner's, by fleet.name. Choose another for the cell.")
     if fleet.key_file and config.agent.method == "rl100":
         raise ConfigError("agent=rl100 takes turns with one cell, so it cannot run in a fleet.")
-    Seal.read(fleet.key_file)
+    Signer.read(fleet.key_file)
     fleet.routes()
 
 

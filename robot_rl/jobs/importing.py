@@ -13,12 +13,12 @@ from robot_rl.core.episode import Episode, Origin
 from robot_rl.core.errors import ConfigError, DataError, unknown_choice
 from robot_rl.core.pose import Pose
 from robot_rl.core.settings import Quaternion, Settings, Vector3
-from robot_rl.data.importing.film import LARGEST_VIEW, Framing
 from robot_rl.data.importing.fitting import Fitter, Target
 from robot_rl.data.importing.formats import find_sources
 from robot_rl.data.importing.limits import MAX_EPISODES, blaming, require_at_most
 from robot_rl.data.importing.recording import Hints
 from robot_rl.data.importing.topic_map import TopicMap
+from robot_rl.data.importing.views import LARGEST_VIEW, ViewOptions
 from robot_rl.jobs.import_outside import Translator
 from robot_rl.runs.sources import require_path
 from robot_rl.settings.config import Config
@@ -57,11 +57,11 @@ class Importer:
         success = own.get("success")
         if success is not None and not re.fullmatch(r"all|none|reward|terminated|info\..+", success):
             raise unknown_choice("success", success, ("all", "none", "reward", "terminated", "info.KEY"))
-        self._target, framing, rate_hz = _read_task(own, overrides)
+        self._target, options, rate_hz = _read_task(own, overrides)
         if success and self._target and self._target.dense:
             raise ConfigError(f"task={self._target.name} has no notion of success. Set task.gym.success instead.")
         topic_map = checked(TopicMap, YamlFile.read(topics)) if topics else None
-        self._hints = Hints(framing, rate_hz, topic_map, _start_pose(own.get("start_pose")))
+        self._hints = Hints(options, rate_hz, topic_map, _start_pose(own.get("start_pose")))
         self._fitter = Fitter(self._target, rate_hz, success)
         self._unknown: set[str] = set()
         self._given: set[str] = set()
@@ -128,7 +128,7 @@ def checked(model: type[_Model], values: Mapping[str, Any], prefix: str = "") ->
         raise ConfigError(f"{prefix}{key} is refused: {reason}." if key else f"{prefix}{reason}.") from failure
 
 
-def _read_task(own: Mapping[str, str], overrides: Sequence[str]) -> tuple[Target | None, Framing, float | None]:
+def _read_task(own: Mapping[str, str], overrides: Sequence[str]) -> tuple[Target | None, ViewOptions, float | None]:
     pairs = dict(override.split("=", 1) for override in overrides)
     cameras = {key.removeprefix("views."): name for key, name in own.items() if key.startswith("views")}
     if "task" not in pairs:
@@ -137,7 +137,7 @@ def _read_task(own: Mapping[str, str], overrides: Sequence[str]) -> tuple[Target
         if needing := [*sorted(pairs.keys() - allowed), *(f"views.{name}" for name in cameras)]:
             raise ConfigError(f"{needing[0]}= needs task=, which says what the data is of.")
         keys = checked(WithoutTask, pairs)
-        return None, Framing(size=keys.size, keep_video=keys.keep_video), keys.rate_hz
+        return None, ViewOptions(size=keys.size, keep_video=keys.keep_video), keys.rate_hz
     config = _load(overrides)
     spec, gym = config.spec, config.task.gym
     for name in cameras.keys() - spec.cameras.keys():
@@ -145,7 +145,7 @@ def _read_task(own: Mapping[str, str], overrides: Sequence[str]) -> tuple[Target
     target = Target(config.task.name, spec)
     if gym:
         target = Target(config.task.name, spec, gym.dense, gym.success, Translator(gym))
-    return target, Framing(spec.cameras, cameras, keep_video=config.camera.keep_video), spec.rate_hz
+    return target, ViewOptions(spec.cameras, cameras, keep_video=config.camera.keep_video), spec.rate_hz
 
 
 def _load(overrides: Sequence[str]) -> Config:

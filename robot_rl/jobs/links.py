@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 class LearnerLink(Protocol):
     """A learner in another process, or in this one."""
 
-    def send(self, parcel_id: str, load: Callable[[], bytes]) -> None:
+    def send(self, payload_id: str, load: Callable[[], bytes]) -> None:
         """Queue an episode or a note."""
 
     def catch_up(self, on_update: Callable[[], None]) -> None:
@@ -34,7 +34,7 @@ class LocalLink:
     def __init__(self, learner: "Learner") -> None:
         self._learner = learner
 
-    def send(self, parcel_id: str, load: Callable[[], bytes]) -> None:
+    def send(self, payload_id: str, load: Callable[[], bytes]) -> None:
         self._learner.receive(load())
 
     def catch_up(self, on_update: Callable[[], None]) -> None:

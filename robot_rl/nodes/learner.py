@@ -12,7 +12,7 @@ from std_msgs.msg import String, UInt8MultiArray
 from robot_rl.core import signals
 from robot_rl.core.errors import DataError
 from robot_rl.data import container
-from robot_rl.data.link.authentication import Seal
+from robot_rl.data.link.authentication import Signer
 from robot_rl.data.link.transfer import EPISODES, MAX_CELLS, STATUS, WEIGHTS, Inbox
 from robot_rl.learning.agents.pipeline import build_learner
 from robot_rl.nodes.common import messages
@@ -36,7 +36,7 @@ class LearnerNode(JobNode):
         folder = RunFolder(job.folder).learner
         self._learner = build_learner(config.spec, config.agent, config.seed, folder, needs_demos)
         super().__init__("learner", job, context)
-        self._inbox, self._seal = Inbox(job.learners_run, self._learner.received), Seal.read(config.fleet.key_file)
+        self._inbox, self._signer = Inbox(job.learners_run, self._learner.received), Signer.read(config.fleet.key_file)
         self._spec = config.spec.model_dump(mode="json")
         self._statuses = self.create_publisher(String, STATUS, LATCHED)
         self._weights = self.create_publisher(UInt8MultiArray, WEIGHTS, LATCHED)
@@ -85,7 +85,7 @@ class LearnerNode(JobNode):
     def _chunk_callback(self, message: UInt8MultiArray) -> None:
         try:
             with container.reading(f"a message on {EPISODES}"):
-                whole = self._inbox.receive(self._seal.open(EPISODES, messages.to_bytes(message)))
+                whole = self._inbox.receive(self._signer.verify(EPISODES, messages.to_bytes(message)))
         except DataError as error:
             if self.clock.steady() - self._refused_at > _WARNING_SECONDS:
                 self._refused_at = self.clock.steady()
@@ -95,15 +95,15 @@ class LearnerNode(JobNode):
             self._store(*whole)
         self._publish_status()
 
-    def _store(self, parcel_id: str, parcel: bytes) -> None:
+    def _store(self, payload_id: str, payload: bytes) -> None:
         known = set(self._learner.status()["cells"])
         try:
-            self._learner.receive(parcel)
+            self._learner.receive(payload)
             self._full_at = -math.inf
         except DataError as error:
             if not self.job.in_fleet:
                 raise
-            self._inbox.refuse(parcel_id, str(error))  # one cell's mistake must not stop the others
+            self._inbox.refuse(payload_id, str(error))  # one cell's mistake must not stop the others
             _log.warning("%s", error)
         except OSError as error:
             if not container.is_full_disk(error):
@@ -114,7 +114,7 @@ class LearnerNode(JobNode):
 
     def _publish_status(self) -> None:
         status = self._learner.status() | self._inbox.status() | {"spec": self._spec, "disk_full": self._disk_is_full}
-        self._statuses.publish(messages.json_message(self._seal.close_json(STATUS, status)))
+        self._statuses.publish(messages.json_message(self._signer.sign_json(STATUS, status)))
         if self.clock.steady() > self._quiet_until and (problem := self.problem()):
             self._quiet_until = self.clock.steady() + _WARNING_SECONDS
             _log.warning("%s", problem)
@@ -128,7 +128,7 @@ class LearnerNode(JobNode):
         if not learner.undo_divergence():
             self._sent_version, self._sent_at = learner.updates, self.clock.steady()
             blob = learner.weights().pack(**self._inbox.stamp(), cell_id=self._inbox.cell_id)
-            self._weights.publish(messages.bytes_message(self._seal.close(WEIGHTS, blob)))
+            self._weights.publish(messages.bytes_message(self._signer.sign(WEIGHTS, blob)))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from typing import Any
 from std_msgs.msg import String, UInt8MultiArray
 
 from robot_rl.core.errors import DataError
-from robot_rl.data.link.authentication import Seal
+from robot_rl.data.link.authentication import Signer
 from robot_rl.data.link.transfer import EPISODES, STATUS, WEIGHTS
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import LATCHED, RELIABLE, JobNode, run_node
@@ -22,7 +22,7 @@ class UplinkNode(JobNode):
 
     def __init__(self, job: Job, context: Any) -> None:
         super().__init__("uplink", job, context)
-        self._seal, fleet = Seal.read(self.config.fleet.key_file), f"/{self.config.fleet.name}/"
+        self._signer, fleet = Signer.read(self.config.fleet.key_file), f"/{self.config.fleet.name}/"
         self._chunks = self.create_publisher(UInt8MultiArray, fleet + EPISODES, RELIABLE)
         self._statuses = self.create_publisher(String, STATUS, LATCHED)
         self._weights = self.create_publisher(UInt8MultiArray, WEIGHTS, LATCHED)
@@ -43,7 +43,7 @@ class UplinkNode(JobNode):
 
     def _status_callback(self, message: String) -> None:
         try:
-            self._seal.open_json(STATUS, message.data)
+            self._signer.verify_json(STATUS, message.data)
         except DataError as error:
             self._warn(STATUS, f"Ignored a message on {STATUS}: {error}.")
             return
@@ -52,7 +52,7 @@ class UplinkNode(JobNode):
 
     def _weights_callback(self, message: UInt8MultiArray) -> None:
         try:
-            self._seal.open(WEIGHTS, messages.to_bytes(message))
+            self._signer.verify(WEIGHTS, messages.to_bytes(message))
         except DataError as error:
             self._warn(WEIGHTS, f"Ignored a message on {WEIGHTS}: {error}.")
             return

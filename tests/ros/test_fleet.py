@@ -13,7 +13,7 @@ from probe import probing
 from std_msgs.msg import UInt8MultiArray
 
 from robot_rl.data.episodes import EpisodeStore
-from robot_rl.data.link.authentication import Seal
+from robot_rl.data.link.authentication import Signer
 from robot_rl.data.link.transfer import WEIGHTS
 from robot_rl.data.weights import Weights
 from robot_rl.nodes.common import messages
@@ -67,7 +67,7 @@ def test_cells_join_and_leave_one_learner_and_take_only_its_weights(start, fleet
 
         def forge(version, key, session):
             blob = replace(weights, version=version).pack(**sender | {"session": session}, sequence=version)
-            forged.append(messages.bytes_message(Seal(key).close(WEIGHTS, blob)))
+            forged.append(messages.bytes_message(Signer(key).sign(WEIGHTS, blob)))
             count = len(left.episodes.paths())
             probe.expect(lambda: len(left.episodes.paths()) > count + 1)
 

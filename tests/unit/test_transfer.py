@@ -9,7 +9,7 @@ from helpers import numbered_episode
 from robot_rl.core.errors import ConfigError, DataError
 from robot_rl.data.episodes import pack_episode
 from robot_rl.data.link import transfer
-from robot_rl.data.link.authentication import Seal
+from robot_rl.data.link.authentication import Signer
 
 
 def exchange(outbox, inbox, stored, now):
@@ -23,15 +23,15 @@ def exchange(outbox, inbox, stored, now):
 
 def test_the_episodes_of_three_cells_cross_a_lossy_link_intact_and_once(monkeypatch):
     monkeypatch.setattr(transfer, "CHUNK_BYTES", 5000)
-    parcels, stored, rng = (
+    payloads, stored, rng = (
         dict(pack_episode(numbered_episode(first)) for first in range(9)),
         {},
         np.random.default_rng(0),
     )
     outboxes, inbox, statuses = [transfer.Outbox("run", name) for name in "abc"], transfer.Inbox("run", stored), []
-    for number, (parcel_id, blob) in enumerate(parcels.items()):
+    for number, (payload_id, blob) in enumerate(payloads.items()):
         for outbox in outboxes[number % 3 :][:2]:  # cells may bring the same demos
-            outbox.add(parcel_id, lambda blob=blob: blob)
+            outbox.add(payload_id, lambda blob=blob: blob)
     for now in range(600):
         statuses.append(inbox.status())
         for outbox in outboxes:
@@ -43,7 +43,7 @@ def test_the_episodes_of_three_cells_cross_a_lossy_link_intact_and_once(monkeypa
                     stored[whole[0]] = whole[1]
         if now < 300 and rng.random() < 0.03:
             inbox = transfer.Inbox("run", stored)  # the learner restarts
-    assert stored == parcels
+    assert stored == payloads
     assert not any(outboxes)
 
 
@@ -77,7 +77,7 @@ def test_messages_recorded_in_an_earlier_run_achieve_nothing():
         transfer.Inbox("other", {}).receive(chunk)
 
 
-def test_a_refused_parcel_does_not_hold_up_the_next():
+def test_a_refused_payload_does_not_hold_up_the_next():
     outbox, inbox, stored = transfer.Outbox("run", "cell"), transfer.Inbox("run", {}), {}
     (bad, _), (good, _) = notes = [transfer.note(demos=count) for count in (1, 2)]
     for each in notes:
@@ -88,27 +88,27 @@ def test_a_refused_parcel_does_not_hold_up_the_next():
     assert (list(stored), outbox.refused) == ([good], {bad: "It is damaged."})
 
 
-def test_a_seal_holds_only_for_its_key_topic_and_content():
-    seal, other = Seal(b"a" * 32), Seal(b"b" * 32)
-    message, status = seal.close("topic", b"content"), seal.close_json("topic", {"q": 0.1, "cell": "é"})
-    assert seal.open("topic", message) == b"content"
-    assert seal.open_json("topic", json.dumps(status)) == {"q": 0.1, "cell": "é"}
-    for forged in (other.close("topic", b"content"), seal.close("another", b"content"), b"C" + message[1:], b""):
+def test_a_signature_holds_only_for_its_key_topic_and_content():
+    signer, other = Signer(b"a" * 32), Signer(b"b" * 32)
+    message, status = signer.sign("topic", b"content"), signer.sign_json("topic", {"q": 0.1, "cell": "é"})
+    assert signer.verify("topic", message) == b"content"
+    assert signer.verify_json("topic", json.dumps(status)) == {"q": 0.1, "cell": "é"}
+    for forged in (other.sign("topic", b"content"), signer.sign("another", b"content"), b"C" + message[1:], b""):
         with pytest.raises(DataError, match="key"):
-            seal.open("topic", forged)
+            signer.verify("topic", forged)
     for text in (json.dumps(status | {"q": 0.2}), json.dumps(status | {"seal": "\ud800"}), "{}", "7", "[" * 100_000):
         with pytest.raises(DataError):
-            seal.open_json("topic", text)
+            signer.verify_json("topic", text)
 
 
 def test_a_key_file_may_be_saved_by_any_editor_and_must_be_long_enough(tmp_path):
     path = tmp_path / "lab.key"
     path.write_bytes(b"\xef\xbb\xbf" + b"a" * 32 + b"\r\n")
-    assert Seal.read(str(path)).close("topic", b"") == Seal(b"a" * 32).close("topic", b"")
+    assert Signer.read(str(path)).sign("topic", b"") == Signer(b"a" * 32).sign("topic", b"")
     for content in (b"secret", b" " * 64, b"a" * 5000):
         path.write_bytes(content)
         with pytest.raises(ConfigError, match="from 32 to 4096 bytes"):
-            Seal.read(str(path))
+            Signer.read(str(path))
 
 
 @pytest.mark.parametrize(

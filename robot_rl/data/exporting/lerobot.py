@@ -17,7 +17,7 @@ from robot_rl.core.settings import flatten
 from robot_rl.core.spec import STATE, Spec
 from robot_rl.data.exporting import statistics
 from robot_rl.data.exporting.mp4 import Mp4, pixel_format
-from robot_rl.data.exporting.remainder import write_remainder
+from robot_rl.data.exporting.sidecar import write_sidecar
 
 _DATA = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
 _VIDEO = "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.mp4"
@@ -77,7 +77,7 @@ class _Writer:
         for name, values in columns.items():
             self._numbers[name].append(values)
         self._frames, self._in_file = self._frames + steps, self._in_file + steps
-        write_remainder(self._root, index, episode)
+        write_sidecar(self._root, index, episode)
 
     def close(self) -> None:
         self._open.close()

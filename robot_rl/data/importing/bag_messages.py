@@ -10,7 +10,7 @@ from rosbags.typesys import Stores, get_typestore
 from robot_rl.core.errors import DataError
 from robot_rl.core.frames import ENCODINGS, unpack_frame
 from robot_rl.core.state import Image
-from robot_rl.data.importing.film import decode_picture
+from robot_rl.data.importing.views import decode_picture
 
 
 def _xyz(vector: Any) -> list[float]:

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from robot_rl.core.errors import DataError
 from robot_rl.data.importing.bag_arm import to_arm
 from robot_rl.data.importing.bag_messages import decode
-from robot_rl.data.importing.film import Film
 from robot_rl.data.importing.limits import require_steps
 from robot_rl.data.importing.recording import Hints, Recording, column, rows, sparse_success
 from robot_rl.data.importing.topic_map import TopicMap
+from robot_rl.data.importing.views import ViewCutter
 
 _Latest = dict[str, tuple[float, bytes]]
 """The time and content of each topic's newest message. Only those that a step uses are ever decoded."""
@@ -73,7 +73,7 @@ class Stepper:
         yield Recording(
             self._path,
             vectors,
-            self._film,
+            self._cutter,
             np.hstack([actions, *told]),
             rewards,
             success=success if topics.success else None if rewards is None else sparse_success(rewards),
@@ -83,7 +83,7 @@ class Stepper:
         self._begin()
 
     def _begin(self) -> None:
-        self._film = Film(self._hints.framing, self._topics.cameras)
+        self._cutter = ViewCutter(self._hints.views, self._topics.cameras)
         self._times: list[float] = []
         self._vectors: dict[str, list[NDArray]] = defaultdict(list)
         self._actions: list[NDArray] = []
@@ -116,7 +116,7 @@ class Stepper:
             require_steps(len(self._actions))
 
     def _silent(self, time: float, latest: _Latest) -> list[str]:
-        needed = [*self._topics.observed.values(), *(self._topics.cameras[name] for name in self._film.cameras)]
+        needed = [*self._topics.observed.values(), *(self._topics.cameras[name] for name in self._cutter.cameras)]
         return [topic for topic in needed if topic not in latest or time - latest[topic][0] > self._gap]
 
     def _observe(self, time: float, latest: _Latest) -> None:
@@ -130,8 +130,8 @@ class Stepper:
         self._times.append(time)
         for name, topic in topics.observed.items():
             self._vectors[name].append(self._numbers(topic, latest))
-        for name in self._film.cameras:
-            self._film.add(name, self._numbers(topics.cameras[name], latest))
+        for name in self._cutter.cameras:
+            self._cutter.add(name, self._numbers(topics.cameras[name], latest))
         # A reward counts once, for the step in which it arrived.
         fresh = topics.reward in latest and len(self._times) > 1 and latest[topics.reward][0] >= self._times[-2]
         self._rewards.append(float(self._numbers(topics.reward, latest)[0]) if topics.reward and fresh else 0.0)

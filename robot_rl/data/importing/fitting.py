@@ -49,7 +49,7 @@ class Fitter:
 
     def fit(self, found: Recording, origin: Origin, index: int) -> Episode:
         """Raises `DataError` if it cannot be of the task."""
-        target, steps, views = self._target, len(found.actions), found.film.develop()
+        target, steps, views = self._target, len(found.actions), found.cutter.stack()
         numbers, rate_hz = self._numbers(found, views), self._rate(found)
         success = self._succeeded(found)
         rewards = found.rewards
@@ -73,7 +73,7 @@ class Fitter:
             spec = target.spec
         else:
             sizes = OutsideSpec(id=origin.format, state_size=state.shape[1], action_size=actions.shape[1])
-            spec = Spec(rate_hz=rate_hz or 1, arms={}, cameras=found.film.views, outside=sizes)
+            spec = Spec(rate_hz=rate_hz or 1, arms={}, cameras=found.cutter.views, outside=sizes)
         forces = [numbers.state[:, columns.pose.start + 12 :][:, :3] for _, columns in spec.layout]
         info = EpisodeInfo(
             task=target.name if target else str(found.task or "unknown")[:200],
@@ -91,7 +91,9 @@ class Fitter:
             origin=origin.model_copy(update={"unknown": sorted(unknown), "given": sorted(given)}),
         )
         observations = {STATE: state, **views}
-        return Episode(info, observations, actions, rewards.astype(np.float32), takeovers, times, {}, found.film.videos)
+        return Episode(
+            info, observations, actions, rewards.astype(np.float32), takeovers, times, {}, found.cutter.videos
+        )
 
     def adopt(self, episode: Episode, origin: Origin) -> Episode:
         """An episode from our own export, which says everything itself."""

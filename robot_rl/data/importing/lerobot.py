@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from robot_rl.core.errors import DataError
 from robot_rl.core.spec import STATE
-from robot_rl.data.exporting.remainder import Remainder
-from robot_rl.data.importing.film import Film, Framing, decode_picture
+from robot_rl.data.exporting.sidecar import Sidecar
 from robot_rl.data.importing.lerobot_index import Entry, Info, read_entries, read_info
 from robot_rl.data.importing.limits import MAX_VALUES, blaming, require_at_most
 from robot_rl.data.importing.recording import Found, Hints, Recording, column, rows, sparse_success
 from robot_rl.data.importing.tables import to_numbers
 from robot_rl.data.importing.video import Video
+from robot_rl.data.importing.views import ViewCutter, ViewOptions, decode_picture
 
 _OUTCOMES = ("next.reward", "next.success", "complementary_info.is_intervention")
 _BOOKKEEPING = ("frame_index", "index", "task_index", "next.done")
@@ -83,31 +83,31 @@ class _Dataset:
 
     def episode(self, entry: Entry) -> Found:
         steps, period = entry.length, 1 / self._info.fps
-        remainder = Remainder.find(self._root, entry.index)
+        sidecar = Sidecar.find(self._root, entry.index)
         # Numbers that were imported as they are can still be given a task, so they take the usual way.
-        if remainder and remainder.info.lacks("task") and self._hints.framing.views is not None:
-            remainder = None
-        framing = Framing(remainder.info.spec.cameras) if remainder else self._hints.framing
-        film = Film(framing, self._cameras, steps + 1)
-        table = self._read_rows(entry, film)
+        if sidecar and sidecar.info.lacks("task") and self._hints.views.views is not None:
+            sidecar = None
+        options = ViewOptions(sidecar.info.spec.cameras) if sidecar else self._hints.views
+        cutter = ViewCutter(options, self._cameras, steps + 1)
+        table = self._read_rows(entry, cutter)
         times = column(table["timestamp"], steps, "timestamp")
         if (np.diff(times) < 0).any():
             raise DataError(f"the timestamps of episode {entry.index} run backwards")
-        for camera in film.cameras:
+        for camera in cutter.cameras:
             if place := entry.videos.get(self._cameras[camera]):
                 for frame in self._video(camera, place[0]).frames(place[1] + times, period):
-                    film.add(camera, frame)
-        film.repeat_last()
+                    cutter.add(camera, frame)
+        cutter.repeat_last()
         vectors = {_short(key): rows(table[key], steps, key)[[*range(steps), -1]] for key in self._vectors}
         rewards, successes, takeovers = (column(table[key], steps, key) if key in table else None for key in _OUTCOMES)
         actions = np.hstack([rows(table[key], steps, key) for key in self._actions])
-        if remainder:
-            return remainder.complete({STATE: vectors[STATE], **film.develop()}, actions, rewards)
+        if sidecar:
+            return sidecar.complete({STATE: vectors[STATE], **cutter.stack()}, actions, rewards)
         success = None if rewards is None else sparse_success(rewards)
         return Recording(
             entry.table,
             vectors,
-            film,
+            cutter,
             actions,
             rewards,
             success=success if successes is None else bool(successes[-1]),
@@ -122,8 +122,8 @@ class _Dataset:
         for file in filter(None, (self._table, *self._videos.values())):
             file.close()
 
-    def _read_rows(self, entry: Entry, film: Film) -> Mapping[str, NDArray]:
-        """The episode's numbers. Images that are stored in the table go to `film`."""
+    def _read_rows(self, entry: Entry, cutter: ViewCutter) -> Mapping[str, NDArray]:
+        """The episode's numbers. Images that are stored in the table go to `cutter`."""
         if not self._table or self._table.path != entry.table or self._table.last_episode > entry.index:
             if self._table:
                 self._table.close()
@@ -137,9 +137,9 @@ class _Dataset:
                 break
             for key, pieces in parts.items():
                 pieces.append(to_numbers(batch[key], key))
-            for camera in (camera for camera in film.cameras if self._cameras[camera] in self._images):
+            for camera in (camera for camera in cutter.cameras if self._cameras[camera] in self._images):
                 for image in batch[self._cameras[camera]].to_pylist():
-                    film.add(camera, decode_picture(image["bytes"]))
+                    cutter.add(camera, decode_picture(image["bytes"]))
         if count != entry.length:
             found = count if count < entry.length else "more"
             raise DataError(f"episode {entry.index} should have {entry.length} rows, and has {found}")

@@ -14,10 +14,10 @@ import pyarrow.parquet as pq
 from robot_rl.core.errors import DataError
 from robot_rl.core.spec import STATE
 from robot_rl.data.importing import limits
-from robot_rl.data.importing.film import Film, decode_picture, require_frame_size
 from robot_rl.data.importing.limits import blaming, require_at_most, require_steps
 from robot_rl.data.importing.recording import Hints, Recording, column, rows
 from robot_rl.data.importing.tables import to_numbers
+from robot_rl.data.importing.views import ViewCutter, decode_picture, require_frame_size
 
 _Leaves = Iterator[tuple[tuple[str, ...], Mapping[str, Any]]]
 _SUCCESS_KEYS = ("success", "is_success", "succeed")
@@ -166,10 +166,10 @@ class _Layout:
 
     def recording(self, path: Path, episode: _Hdf5Episode | _ArrowEpisode, hints: Hints) -> Recording:
         require_steps(steps := episode.steps)
-        film = Film(hints.framing, self._cameras, steps + 1)
-        for camera in film.cameras:
+        cutter = ViewCutter(hints.views, self._cameras, steps + 1)
+        for camera in cutter.cameras:
             for frame in episode.frames(*self._cameras[camera]):
-                film.add(camera, frame)
+                cutter.add(camera, frame)
         rewards, terminations, truncations = (
             column(episode.numbers((name,), steps), steps, name) for name in ("rewards", "terminations", "truncations")
         )
@@ -177,7 +177,7 @@ class _Layout:
         return Recording(
             path,
             {name: episode.numbers(leaf, steps + 1) for name, leaf in self._vectors.items()},
-            film,
+            cutter,
             np.hstack([episode.numbers(leaf, steps) for leaf in self._actions]),
             rewards,
             success=next((flags[key] for key in _SUCCESS_KEYS if key in flags), None),

@@ -11,16 +11,16 @@ from robot_rl.core.episode import Episode, Unknown
 from robot_rl.core.errors import DataError
 from robot_rl.core.pose import Pose
 from robot_rl.core.spec import ArmSpec
-from robot_rl.data.importing.film import Film, Framing
 from robot_rl.data.importing.limits import MAX_VALUES, require_at_most
 from robot_rl.data.importing.topic_map import TopicMap
+from robot_rl.data.importing.views import ViewCutter, ViewOptions
 
 
 @dataclass(frozen=True)
 class Hints:
     """What the user has said that a reader needs."""
 
-    framing: Framing = field(default_factory=Framing)
+    views: ViewOptions = field(default_factory=ViewOptions)
     rate_hz: float | None = None
     topics: TopicMap | None = None
     start_pose: Pose | None = None
@@ -45,7 +45,7 @@ class Recording:
     path: Path
     vectors: Mapping[str, NDArray]
     """Each (T + 1, n), in the order in which they are joined into a state."""
-    film: Film
+    cutter: ViewCutter
     actions: NDArray
     """(T, n)."""
     rewards: NDArray | None = None

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from robot_rl.core.errors import DataError
 from robot_rl.core.pose import Pose, from_rotvec, invert, multiply, to_rotvec
 from robot_rl.core.spec import STATE, ArmSpec
-from robot_rl.data.importing.film import Film
 from robot_rl.data.importing.limits import MAX_EPISODES, blaming, require_at_most, require_steps
 from robot_rl.data.importing.recording import ArmTrack, Hints, Recording, column, rows, sparse_success
 from robot_rl.data.importing.safe_pickle import load, to_array
+from robot_rl.data.importing.views import ViewCutter
 
 _Step = Mapping[str, Any]
 _KEYS = ("observations", "next_observations", "actions", "dones")
@@ -69,11 +69,11 @@ def _recording(path: Path, steps: Sequence[_Step], hints: Hints) -> Recording:
     count, last = len(steps), steps[-1]
     observations = [*(_parts(step["observations"]) for step in steps), _parts(last["next_observations"])]
     cameras = [name for name, value in observations[0].items() if _is_frame(value)]
-    film = Film(hints.framing, cameras, count + 1)
-    for camera in film.cameras:
+    cutter = ViewCutter(hints.views, cameras, count + 1)
+    for camera in cutter.cameras:
         for observation in observations:
             frame = observation[camera]
-            film.add(camera, frame[0] if frame.ndim == 4 and len(frame) == 1 else frame)
+            cutter.add(camera, frame[0] if frame.ndim == 4 and len(frame) == 1 else frame)
     names = sorted(observations[0].keys() - cameras)
     vectors = {name: rows([each[name] for each in observations], count + 1, name) for name in names}
     actions = rows([to_array(step["actions"]) for step in steps], count, "actions")
@@ -83,7 +83,7 @@ def _recording(path: Path, steps: Sequence[_Step], hints: Hints) -> Recording:
     return Recording(
         path,
         vectors,
-        film,
+        cutter,
         actions,
         rewards,
         success=flags.get("succeed", None if rewards is None else sparse_success(rewards, _SPARSE_REWARDS)),

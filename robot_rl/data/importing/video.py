@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from robot_rl.core.errors import DataError
 from robot_rl.core.state import Image
-from robot_rl.data.importing.film import require_frame_size
 from robot_rl.data.importing.limits import blaming
+from robot_rl.data.importing.views import require_frame_size
 
 
 class Video:

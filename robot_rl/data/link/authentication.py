@@ -9,17 +9,17 @@ from robot_rl.core.errors import ConfigError, DataError
 
 _KEY_BYTES = (32, 4096)
 _TAG_BYTES = 32
-_FIELD = "seal"
+_FIELD = "seal"  # the signature's key on the wire
 
 
-class Seal:
+class Signer:
     """HMAC-SHA-256. It covers the topic too, so that no message passes for one of another. Without a key it is off."""
 
     def __init__(self, key: bytes | None = None) -> None:
         self._key = key
 
     @classmethod
-    def read(cls, key_file: str | None) -> "Seal":
+    def read(cls, key_file: str | None) -> "Signer":
         """Raises `ConfigError` if the file holds no usable key. Blanks around it are no part of it."""
         if key_file is None:
             return cls()
@@ -36,32 +36,32 @@ class Seal:
             raise ConfigError(f"fleet.key_file={key_file} must hold from {least} to {most} bytes. {hint}")
         return cls(key)
 
-    def close(self, topic: str, blob: bytes) -> bytes:
+    def sign(self, topic: str, blob: bytes) -> bytes:
         return blob + self._tag(topic, blob)
 
-    def open(self, topic: str, message: bytes) -> bytes:
-        """The inverse of `close`. Raises `DataError` unless the key is the same."""
+    def verify(self, topic: str, message: bytes) -> bytes:
+        """The inverse of `sign`. Raises `DataError` unless the key is the same."""
         if self._key is None:
             return message
         blob = message[:-_TAG_BYTES]
         self._compare(message[-_TAG_BYTES:], self._tag(topic, blob))
         return blob
 
-    def close_json(self, topic: str, content: dict[str, Any]) -> dict[str, Any]:
+    def sign_json(self, topic: str, content: dict[str, Any]) -> dict[str, Any]:
         """The content stays readable, for `ros2 topic echo`."""
         if self._key is None:
             return content
         return content | {_FIELD: self._tag(topic, json.dumps(content, sort_keys=True).encode()).hex()}
 
-    def open_json(self, topic: str, text: str) -> dict[str, Any]:
-        """The inverse of `close_json`, from the message's text."""
+    def verify_json(self, topic: str, text: str) -> dict[str, Any]:
+        """The inverse of `sign_json`, from the message's text."""
         try:
             content = dict(json.loads(text))
         except (ValueError, TypeError, RecursionError) as error:
             raise DataError("it is no JSON object") from error
         if self._key is not None:
             given = str(content.pop(_FIELD, "")).encode(errors="replace")
-            self._compare(given, self.close_json(topic, content)[_FIELD].encode())
+            self._compare(given, self.sign_json(topic, content)[_FIELD].encode())
         return content
 
     def _tag(self, topic: str, blob: bytes) -> bytes:

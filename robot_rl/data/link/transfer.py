@@ -1,6 +1,6 @@
 """Carries episodes from actors to the learner over a link that may lose, repeat or delay anything.
 
-A parcel is an episode's file or a short note. It goes one chunk at a time, each repeated until the
+A payload is an episode's file or a short note. It goes one chunk at a time, each repeated until the
 learner's status shows it, because a burst of large messages overruns DDS and stalls the sender.
 
 Each end draws a `session` id when it starts, and believes only what names that id. So no clock is
@@ -28,22 +28,22 @@ _OFFERED, _LISTED = 32, 128  # ids in a chunk, and in a status
 
 
 def note(**content: Any) -> tuple[str, Callable[[], bytes]]:
-    """A parcel without arrays: `discard=<id>`, or `demos=<count>` once all of those have been sent."""
-    parcel_id, blob = container.pack(NOTE, content, {})
-    return parcel_id, lambda: blob
+    """A payload without arrays: `discard=<id>`, or `demos=<count>` once all of those have been sent."""
+    payload_id, blob = container.pack(NOTE, content, {})
+    return payload_id, lambda: blob
 
 
 class Outbox:
-    """The actor's end. Parcels wait as functions that load them, so a backlog takes no memory."""
+    """The actor's end. Payloads wait as functions that load them, so a backlog takes no memory."""
 
     def __init__(self, run_id: str, cell_id: str) -> None:
         self._sender = {"run_id": run_id, "cell_id": cell_id, "session": secrets.token_hex(8)}
-        self._parcels: dict[str, Callable[[], bytes]] = {}
+        self._payloads: dict[str, Callable[[], bytes]] = {}
         self._pending: dict[str, None] = {}
         self.status: Mapping[str, Any] = {}
         """The newest that it believed."""
         self.refused: dict[str, str] = {}
-        """The learner's reasons, by parcel."""
+        """The learner's reasons, by payload."""
         self._past_sessions: set[str] = set()
         self._loaded: tuple[str, bytes] | None = None
         self._last: tuple[str, int] | None = None
@@ -52,9 +52,9 @@ class Outbox:
     def __len__(self) -> int:
         return len(self._pending)
 
-    def add(self, parcel_id: str, load: Callable[[], bytes]) -> None:
-        if parcel_id not in self._parcels:
-            self._parcels[parcel_id], self._pending[parcel_id] = load, None
+    def add(self, payload_id: str, load: Callable[[], bytes]) -> None:
+        if payload_id not in self._payloads:
+            self._payloads[payload_id], self._pending[payload_id] = load, None
 
     def believe(self, status: Mapping[str, Any]) -> bool:
         """Take a status, unless it is old or its learner has not heard this end yet."""
@@ -63,13 +63,13 @@ class Outbox:
         if status["session"] != self.status.get("session"):
             # A new learner has forgotten the notes, and may have lost its disk. It says what it still has.
             self._past_sessions.add(self.status.get("session", ""))
-            self._pending, self._last = dict.fromkeys(self._parcels), None
+            self._pending, self._last = dict.fromkeys(self._payloads), None
         elif status["sequence"] <= self.status["sequence"]:
             return False
         self.status = status
-        self.refused |= {key: reason for key, reason in status["refused"].items() if key in self._parcels}
-        for parcel_id in (*status["received"], *status["refused"]):
-            self._pending.pop(parcel_id, None)
+        self.refused |= {key: reason for key, reason in status["refused"].items() if key in self._payloads}
+        for payload_id in (*status["received"], *status["refused"]):
+            self._pending.pop(payload_id, None)
         return True
 
     def greeting(self, status: Mapping[str, Any]) -> bytes | None:
@@ -81,18 +81,18 @@ class Outbox:
         """What to publish now, given the last status that was believed."""
         if not (self._pending and self.status):
             return None
-        parcel_id = next(iter(self._pending))
-        index = self.status["partial"].get(parcel_id, 0)
-        repeats = (parcel_id, index) == self._last
+        payload_id = next(iter(self._pending))
+        index = self.status["partial"].get(payload_id, 0)
+        repeats = (payload_id, index) == self._last
         if repeats and now < self._retry_at:
             return None
         self._retry_seconds = min(2 * self._retry_seconds, _RETRY_SECONDS[1]) if repeats else _RETRY_SECONDS[0]
-        self._last, self._retry_at = (parcel_id, index), now + self._retry_seconds
-        if self._loaded is None or self._loaded[0] != parcel_id:
-            self._loaded = (parcel_id, self._parcels[parcel_id]())
+        self._last, self._retry_at = (payload_id, index), now + self._retry_seconds
+        if self._loaded is None or self._loaded[0] != payload_id:
+            self._loaded = (payload_id, self._payloads[payload_id]())
         blob = np.frombuffer(self._loaded[1], np.uint8)
         count = -(-len(blob) // CHUNK_BYTES)
-        header = {"to": self.status["session"], "parcel": parcel_id, "index": index, "count": count}
+        header = {"to": self.status["session"], "parcel": payload_id, "index": index, "count": count}
         return self._pack(header, {"bytes": blob[index * CHUNK_BYTES :][:CHUNK_BYTES]})
 
     def _is_heard(self, status: Mapping[str, Any]) -> bool:
@@ -104,7 +104,7 @@ class Outbox:
 
 
 class Inbox:
-    """The learner's end, for all its cells. `stored` holds the ids of the parcels that it has."""
+    """The learner's end, for all its cells. `stored` holds the ids of the payloads that it has."""
 
     def __init__(self, run_id: str, stored: Container[str]) -> None:
         self._run_id, self._stored = run_id, stored
@@ -122,9 +122,9 @@ class Inbox:
         return {
             **self.stamp(),
             "heard": list(self._heard),
-            "received": [parcel_id for parcel_id in self._listed if parcel_id in self._stored],
+            "received": [payload_id for payload_id in self._listed if payload_id in self._stored],
             "refused": dict(self._refused),
-            "partial": {parcel_id: len(chunks) for parcel_id, chunks in self._chunks.items()},
+            "partial": {payload_id: len(chunks) for payload_id, chunks in self._chunks.items()},
         }
 
     def stamp(self) -> dict[str, Any]:
@@ -132,12 +132,12 @@ class Inbox:
         self._sequence += 1
         return {"run_id": self._run_id, "session": self.session, "sequence": self._sequence}
 
-    def refuse(self, parcel_id: str, reason: str) -> None:
-        """Tell its sender to give up on a parcel."""
-        _renew(self._refused, [parcel_id], _OFFERED, reason)
+    def refuse(self, payload_id: str, reason: str) -> None:
+        """Tell its sender to give up on a payload."""
+        _renew(self._refused, [payload_id], _OFFERED, reason)
 
     def receive(self, message: bytes) -> tuple[str, bytes] | None:
-        """Take a chunk, and return the id and parcel that it completes. Raises `DataError` if it is not ours."""
+        """Take a chunk, and return the id and payload that it completes. Raises `DataError` if it is not ours."""
         content = container.unpack(message, _CHUNK)
         header = content.header
         if header["run_id"] != self._run_id:
@@ -145,19 +145,19 @@ class Inbox:
         self.cell_id = header["cell_id"]
         _renew(self._heard, [header["session"]], MAX_CELLS)
         _renew(self._listed, [key for key in header["offered"] if key in self._stored], _LISTED)
-        if header.get("to") != self.session or (parcel_id := header["parcel"]) in self._stored:
+        if header.get("to") != self.session or (payload_id := header["parcel"]) in self._stored:
             return None
         if header["count"] * CHUNK_BYTES > container.MAX_FILE_BYTES:
             raise DataError("its episode is too large")
-        chunks = self._chunks.get(parcel_id, [])
+        chunks = self._chunks.get(payload_id, [])
         if header["index"] != len(chunks):
             return None
         chunks.append(content.arrays["bytes"].tobytes())
-        _renew(self._chunks, [parcel_id], MAX_CELLS, chunks)
+        _renew(self._chunks, [payload_id], MAX_CELLS, chunks)
         if len(chunks) < header["count"]:
             return None
-        _renew(self._listed, [parcel_id], _LISTED)
-        return parcel_id, b"".join(self._chunks.pop(parcel_id))
+        _renew(self._listed, [payload_id], _LISTED)
+        return payload_id, b"".join(self._chunks.pop(payload_id))
 
 
 def _renew(latest: dict[str, Any], keys: Iterable[str], limit: int, value: object = None) -> None:

@@ -11,7 +11,7 @@ from std_msgs.msg import String, UInt8MultiArray
 from robot_rl.core.errors import DataError
 from robot_rl.core.spec import Spec
 from robot_rl.data import container
-from robot_rl.data.link.authentication import Seal
+from robot_rl.data.link.authentication import Signer
 from robot_rl.data.link.transfer import EPISODES, STATUS, WEIGHTS, Outbox
 from robot_rl.data.weights import Weights
 from robot_rl.nodes.common import messages
@@ -27,7 +27,7 @@ class RosLink:
 
     def __init__(self, node: JobNode, cell_id: str) -> None:
         self._node, self._outbox = node, Outbox(node.job.learners_run, cell_id)
-        self._seal = Seal.read(node.config.fleet.key_file)
+        self._signer = Signer.read(node.config.fleet.key_file)
         self._chunks = node.create_publisher(UInt8MultiArray, EPISODES, RELIABLE)
         node.create_subscription(String, STATUS, self._status_callback, LATCHED)
         self._arrived = Latest(node, UInt8MultiArray, WEIGHTS, LATCHED)
@@ -47,8 +47,8 @@ class RosLink:
         """The learner's, when it was last heard."""
         return self._outbox.status.get("updates", 0)
 
-    def send(self, parcel_id: str, load: Callable[[], bytes]) -> None:
-        self._outbox.add(parcel_id, load)
+    def send(self, payload_id: str, load: Callable[[], bytes]) -> None:
+        self._outbox.add(payload_id, load)
         if self.status():
             self._publish(self._outbox.next_message(self._node.clock.steady()))
 
@@ -78,7 +78,7 @@ class RosLink:
 
     def _open(self, message: bytes) -> tuple[Weights, dict[str, Any]]:
         with container.reading(f"a message on {WEIGHTS}"):
-            weights, sender = Weights.unpack(self._seal.open(WEIGHTS, message))
+            weights, sender = Weights.unpack(self._signer.verify(WEIGHTS, message))
             if sender["run_id"] != self._node.job.learners_run:
                 raise DataError(f"it belongs to run {sender['run_id']}")
             if not all(np.isfinite(array).all() for array in weights.arrays.values()):
@@ -87,7 +87,7 @@ class RosLink:
 
     def _status_callback(self, message: String) -> None:
         try:
-            status = self._seal.open_json(STATUS, message.data)
+            status = self._signer.verify_json(STATUS, message.data)
         except DataError:
             return  # the uplink says so
         outbox, now = self._outbox, self._node.clock.steady()
@@ -98,11 +98,11 @@ class RosLink:
         if status["session"] != self._fitting_session:
             self._node.config.spec.require_same(Spec.model_validate(status["spec"]), "The learner")
             self._fitting_session = status["session"]
-        for parcel_id, reason in list(outbox.refused.items())[refused_before:]:
-            _log.warning("The learner refuses episode %s. %s", parcel_id, reason)
+        for payload_id, reason in list(outbox.refused.items())[refused_before:]:
+            _log.warning("The learner refuses episode %s. %s", payload_id, reason)
         self._heard_at = now
         self._publish(outbox.next_message(now))
 
     def _publish(self, chunk: bytes | None) -> None:
         if chunk:
-            self._chunks.publish(messages.bytes_message(self._seal.close(EPISODES, chunk)))
+            self._chunks.publish(messages.bytes_message(self._signer.sign(EPISODES, chunk)))

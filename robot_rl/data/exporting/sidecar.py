@@ -24,7 +24,7 @@ def _checksum(states: NDArray, actions: NDArray, rewards: NDArray) -> int:
     return zlib.crc32(np.column_stack([states[:-1], actions, rewards]).astype("<f4").tobytes())
 
 
-def write_remainder(root: Path, index: int, episode: Episode) -> None:
+def write_sidecar(root: Path, index: int, episode: Episode) -> None:
     """The header, the last observation, the real timestamps and the extras."""
     arrays = {"timestamps": episode.timestamps, "takeovers": episode.takeovers}
     arrays |= {f"last/{name}": array[-1] for name, array in episode.observations.items()}
@@ -36,7 +36,7 @@ def write_remainder(root: Path, index: int, episode: Episode) -> None:
 
 
 @dataclass(frozen=True)
-class Remainder:
+class Sidecar:
     """One episode's."""
 
     path: Path
@@ -44,7 +44,7 @@ class Remainder:
     content: container.Container
 
     @classmethod
-    def find(cls, root: Path, index: int) -> "Remainder | None":
+    def find(cls, root: Path, index: int) -> "Sidecar | None":
         """None if the dataset is not one of ours."""
         if not (root / _FOLDER).is_dir():
             return None

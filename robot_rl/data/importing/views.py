@@ -20,7 +20,7 @@ LARGEST_VIEW = 256
 
 
 @dataclass(frozen=True)
-class Framing:
+class ViewOptions:
     """Which views to make. Without `views`, each camera gives one of its own proportions, at most `size` a side."""
 
     views: Mapping[str, CameraSpec] | None = None
@@ -49,18 +49,18 @@ def decode_picture(packed: bytes) -> Image:
     return np.asarray(picture.convert("RGB"))
 
 
-class Film:
+class ViewCutter:
     """The views of one episode. `cameras` are those of the file that some view needs."""
 
-    def __init__(self, framing: Framing, cameras: Collection[str], frames: int = 0) -> None:
+    def __init__(self, options: ViewOptions, cameras: Collection[str], frames: int = 0) -> None:
         """With the number of `frames` to come, an episode that is too large is refused at its first."""
         require_at_most(len(cameras), MAX_CAMERAS, "cameras")
-        self._framing, self._expected, self._bytes = framing, frames, 0
+        self._options, self._expected, self._bytes = options, frames, 0
         named = {view_name(camera): camera for camera in cameras}
         if len(named) < len(cameras):
             raise DataError(f"the names of its cameras differ only in punctuation: {', '.join(cameras)}")
-        self.views = dict(framing.views or {})
-        self._behind = named if framing.views is None else {name: self._find(name, named) for name in self.views}
+        self.views = dict(options.views or {})
+        self._behind = named if options.views is None else {name: self._find(name, named) for name in self.views}
         self.cameras = sorted(set(self._behind.values()))
         self._pictures: dict[str, list[Image]] = {name: [] for name in self._behind}
         self._shapes: dict[str, tuple[int, ...]] = {}
@@ -77,13 +77,13 @@ class Film:
         shrunk = set()
         for name in (name for name, behind in self._behind.items() if behind == camera):
             if name not in self.views:
-                scale = min(1.0, self._framing.size / max(height, width))
+                scale = min(1.0, self._options.size / max(height, width))
                 self.views[name] = CameraSpec(height=round(height * scale) or 1, width=round(width * scale) or 1)
             view = self.views[name]
             # A frame of the view's own size is that view already, and must not be cropped twice.
             self._pictures[name].append(frame if frame.shape == view.shape else cut_view(frame, view))
             self._bytes += self._pictures[name][-1].nbytes
-            if frame.shape != view.shape and self._framing.keep_video:
+            if frame.shape != view.shape and self._options.keep_video:
                 shrunk.add(view.source or name)
         for source in shrunk:
             self.videos.setdefault(source, []).append(to_jpeg(frame))
@@ -102,12 +102,12 @@ class Film:
         for video in self.videos.values():
             video.append(video[-1])
 
-    def develop(self) -> dict[str, NDArray]:
-        """Each view as (T + 1, H, W, 3). The film is empty afterwards."""
+    def stack(self) -> dict[str, NDArray]:
+        """Each view as (T + 1, H, W, 3). The cutter is empty afterwards."""
         return {name: np.stack(self._pictures.pop(name)) for name in list(self._pictures)}
 
     def _find(self, view: str, named: Mapping[str, str]) -> str:
-        given = self._framing.cameras.get(view)
+        given = self._options.cameras.get(view)
         for name in [view_name(given)] if given else [self.views[view].source or "", view_name(view)]:
             if name in named:
                 return named[name]
