@@ -10,6 +10,7 @@ from robot_rl.bench.results import FinalScore, Snapshot, fatal_failures, first_r
 from robot_rl.core.signals import check_quit
 from robot_rl.data import container
 from robot_rl.data.weights import Weights
+from robot_rl.jobs.rewards import with_ground_truth
 from robot_rl.jobs.runner import lockstep_actor
 from robot_rl.jobs.trials import run_trials
 from robot_rl.learning.policy import TorchPolicy
@@ -24,7 +25,8 @@ class Scorer:
     """Each score is made on a robot of its own, so it depends on nothing else and disturbs nothing."""
 
     def __init__(self, config: Config, folder: RunFolder, quit_requested: Callable[[], bool]) -> None:
-        self._config, self._folder, self._quit_requested = config.in_lockstep("none"), folder, quit_requested
+        self._config = with_ground_truth(config).in_lockstep("none")
+        self._folder, self._quit_requested = folder, quit_requested
         self.snapshots: list[Snapshot] = []
         self.cpu_seconds = {"training": 0.0, "scoring": 0.0}
         self._counted_until = time.process_time()

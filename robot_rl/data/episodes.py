@@ -144,6 +144,11 @@ class EpisodeStore:
         """The ids that are left out. A false success is, since its file holds a reward that it did not earn."""
         return self._marked(DISCARD, FALSE_SUCCESS)
 
+    def left_out(self) -> list[StoredEpisode]:
+        """The episodes whose ids are `discarded`."""
+        ids = self.discarded()
+        return [stored for stored in self.episodes(with_discarded=True) if stored.id in ids] if ids else []
+
     def false_successes(self) -> list[StoredEpisode]:
         """Those that the operator marked so, and did not discard as well."""
         ids = self._marked(FALSE_SUCCESS) - self._marked(DISCARD)

@@ -1,6 +1,7 @@
 """Carries out a job, through ROS nodes or in lockstep."""
 
 import math
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -22,6 +23,7 @@ from robot_rl.outside.env import OutsideEnv
 from robot_rl.processes.job import Job
 from robot_rl.processes.supervisor import Supervisor
 from robot_rl.runs.base_process import open_base
+from robot_rl.runs.locks import lock_folder
 from robot_rl.runs.policies import load_policy
 from robot_rl.runs.run_folder import RunFolder
 from robot_rl.settings.config import Config
@@ -30,7 +32,13 @@ from robot_rl.settings.config import Config
 
 
 def run_job(job: Job, lock: int | None = None) -> dict[str, Any]:
-    """Do the job over its config's transport, and return its result. `lock` is its run folder's."""
+    """Do the job over its config's transport, and return its result. `lock` is its folder's, if that is held."""
+    if job.folder and lock is None:
+        lock = lock_folder(job.folder, "writing episodes to")
+        try:
+            return run_job(job, lock)
+        finally:
+            os.close(lock)
     return Supervisor(job, lock=lock).wait() if job.config.transport == "ros" else _run_in_lockstep(job)
 
 

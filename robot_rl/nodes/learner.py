@@ -12,12 +12,15 @@ from std_msgs.msg import String, UInt8MultiArray
 from robot_rl.core import signals
 from robot_rl.core.errors import DataError
 from robot_rl.data import container
+from robot_rl.data.episodes import EpisodeStore
 from robot_rl.data.link.authentication import Signer
 from robot_rl.data.link.transfer import EPISODES, MAX_CELLS, STATUS, WEIGHTS, Inbox
 from robot_rl.learning.agents.pipeline import build_learner
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import LATCHED, JobNode, run_node
 from robot_rl.processes.job import Job
+from robot_rl.processes.node_process import RESTARTED
+from robot_rl.runs.repair import repair_episodes
 from robot_rl.runs.run_folder import RunFolder
 
 _STATUS_SECONDS, _WEIGHTS_SECONDS, _WAITING_SECONDS, _WARNING_SECONDS = 0.5, 1.0, 15.0, 60.0
@@ -34,6 +37,8 @@ class LearnerNode(JobNode):
         config = job.config
         needs_demos = job.in_fleet and bool(config.agent.demo_share and config.demo_episodes)
         folder = RunFolder(job.folder).learner
+        if os.environ.get(RESTARTED):  # the actor sends again whatever is set aside
+            repair_episodes([EpisodeStore(folder / "episodes")])
         self._learner = build_learner(config.spec, config.agent, config.seed, folder, needs_demos)
         super().__init__("learner", job, context)
         self._inbox, self._signer = Inbox(job.learners_run, self._learner.received), Signer.read(config.fleet.key_file)

@@ -1,7 +1,6 @@
 """A training run on disk. docs/data.md lists its files."""
 
 import contextlib
-import fcntl
 import itertools
 import json
 import logging
@@ -21,6 +20,8 @@ from robot_rl.data import container
 from robot_rl.data.episodes import EpisodeStore
 from robot_rl.runs.base_copies import is_base_copy
 from robot_rl.runs.classifier_copies import is_copy
+from robot_rl.runs.locks import lock_folder
+from robot_rl.runs.repair import repair_episodes
 from robot_rl.settings.config import Config
 from robot_rl.settings.yaml_files import YamlFile, dump
 
@@ -112,19 +113,22 @@ class RunFolder:
             raise DataError(str(error)) from error
 
     def claim(self) -> int:
-        """Make the folder and lock it against a second writer, until the returned descriptor is closed."""
+        """Make the folder, lock it against a second writer until the returned descriptor is closed, and repair it."""
         # Classifiers and a base policy are copied in just before the record is written.
         others = (path for path in self.path.glob("[!.]*") if not (is_copy(path) or is_base_copy(path)))
         if self.path.exists() and not self.exists and (self.path.is_file() or any(others)):
             raise ConfigError(f"run_dir={self.path} is neither a run folder nor empty. Choose another.")
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = os.open(self.path, os.O_RDONLY)
+        lock = lock_folder(self.path, "training in")
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            self.repair()
+        except (DataError, OSError):
             os.close(lock)
-            raise ConfigError(f"Another process is training in {self.path}.") from None
+            raise
         return lock
+
+    def repair(self) -> None:
+        """Copy each damaged episode again, or set it aside if it has no sound copy."""
+        repair_episodes([self.demos, self.prior, self.episodes, EpisodeStore(self.learner / "episodes")])
 
     def begin(self, config: Config) -> str:
         """Record this start of the run, and return the run's id."""

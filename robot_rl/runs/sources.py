@@ -1,11 +1,13 @@
 """Finds the episodes behind a path that a user gave."""
 
+import math
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
 from robot_rl.core.errors import DataError
 from robot_rl.data.episodes import EpisodeStore, StoredEpisode
+from robot_rl.data.replay.buffer import rows_within
 from robot_rl.runs.run_folder import RunFolder
 from robot_rl.settings.config import Config
 
@@ -35,6 +37,7 @@ def find_demos(path: Path, config: Config) -> list[StoredEpisode]:
     demos = [stored for stored in find_episodes(path) if stored.info.purpose == "demo"]
     if not demos:
         raise DataError(f"{path} holds episodes, but no demonstrations. robot-rl record writes some.")
+    check_replay_room(demos, config)
     check_episodes(demos, config)
     return demos
 
@@ -46,8 +49,27 @@ def find_old(paths: Sequence[Path], config: Config, required: bool = True) -> li
         if not (episodes := find_episodes(path) + RunFolder(path).prior.episodes()) and required:
             raise DataError(f"{path} holds no episodes yet.")
         found += episodes
+    check_replay_room([stored for stored in found if stored.info.success], config)
     check_episodes(found, config)
     return found
+
+
+def check_replay_room(episodes: Sequence[StoredEpisode], config: Config) -> None:
+    """Raise `DataError`, from the headers alone, if the demos cannot all be in replay. They never leave it."""
+    demos = [stored.info for stored in episodes if stored.info.purpose == "demo"]
+    steps, agent, spec = sum(info.steps for info in demos), config.agent, config.spec
+    needed = steps + len(demos)
+    # Only a loaded backbone knows the size of the features that replay keeps in place of frames.
+    frame_bytes = 0 if agent.network.backbone else len(spec.cameras) * math.prod(spec.view_shape)
+    limits = {
+        "replay_capacity": agent.replay_capacity,
+        "replay_bytes": rows_within(agent.replay_bytes, spec, frame_bytes, agent.replay_options),
+    }
+    if too_small := [f"agent.{key}" for key, rows in limits.items() if rows < needed]:
+        raise DataError(
+            f"The demos have {steps:,} steps ({needed:,} observations), and replay has room for "
+            f"{min(limits.values()):,}. Raise {' and '.join(too_small)}, or give fewer demos."
+        )
 
 
 def check_episodes(episodes: Iterable[StoredEpisode], config: Config) -> None:

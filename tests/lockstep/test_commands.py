@@ -78,7 +78,7 @@ def test_a_resume_that_would_spoil_the_data_is_refused_and_changes_nothing(cli, 
     assert files(run) == before
 
 
-@pytest.mark.parametrize("pattern", ["episodes/*", "demos/*", "config.yaml", "run.json", "learner/checkpoints/*"])
+@pytest.mark.parametrize("pattern", ["config.yaml", "run.json", "learner/checkpoints/*"])
 def test_a_damaged_file_in_a_run_is_named(cli, run, pattern):
     path = sorted(run.glob(pattern))[0]
     path.write_bytes(path.read_bytes()[:-40] + b"\0" * 40)

@@ -1,0 +1,37 @@
+"""Mends a run's damaged episodes. Each is stored twice: by the actor and by the learner."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from robot_rl.core.errors import DataError
+from robot_rl.data import container, episodes
+from robot_rl.data.episodes import EpisodeStore
+
+_log = logging.getLogger(__name__)
+
+
+def repair_episodes(stores: Sequence[EpisodeStore]) -> None:
+    """Replace each damaged file by its sound namesake in another store, or else rename it to NAME.damaged."""
+    for path in (path for store in stores for path in store.paths()):
+        if _is_sound(path):
+            continue
+        namesakes = (store.folder / path.name for store in stores)
+        if sound := next((other for other in namesakes if other.is_file() and _is_sound(other)), None):
+            container.write_atomically(path, sound.read_bytes())
+            _log.warning("%s was damaged, and is copied again from %s.", path, sound)
+        else:
+            aside = path.rename(path.with_name(f"{path.name}.damaged"))
+            _log.warning("%s is damaged, and has no sound copy here. It is set aside as %s.", path, aside.name)
+
+
+def _is_sound(path: Path) -> bool:
+    """A file that cannot be read at all, as for want of permission, is not damaged: that raises `DataError`."""
+    with container.reading(path):
+        blob = container.read_bytes(path)
+    try:
+        with container.reading(path):
+            container.unpack(blob, episodes.KIND)
+    except DataError:
+        return False
+    return True
