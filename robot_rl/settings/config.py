@@ -28,7 +28,7 @@ _TWIN_RATE = 50
 class StopSettings(Settings):
     """When training ends."""
 
-    robot_minutes: Minutes = Field(None, gt=0, le=100_000)
+    robot_minutes: Minutes | None = Field(None, gt=0, le=100_000)
     """The budget, counted across resumes. Giving it turns the other two rules off."""
     streak: int = Field(50, ge=1)
     """Successes in a row without an intervention that end training."""
