@@ -64,7 +64,7 @@ class OutsideEnv:
         try:
             to_state = load_callable("task.gym.state", settings.state) if settings.state else None
             self._actions = ActionMap(self._env.action_space, settings.id)
-            self._observations = ObservationMap(self._env.observation_space, settings.id, to_state)
+            self._observations = ObservationMap(self._env.observation_space, settings.id, to_state, settings.observe)
             state_size = len(self.reset(options={"start_seed": 0})[0][STATE])
         except RobotRLError:
             self.close()
@@ -103,12 +103,15 @@ class OutsideEnv:
                 self._latest, reward, terminated, truncated, told = self._env.step(self._actions.to_env(action))
                 total += np.asarray(reward, np.float64).item()
                 success = self._succeeded(reward, terminated, told)
-            if success or terminated or truncated:
+            if (success and settings.success_at == "first") or terminated or truncated:
                 break
         self._steps += 1
         self.robot.idle(self.robot_spec.period)
+        out_of_time = bool(truncated) or self._steps >= self._max_steps
+        if settings.success_at == "last" and not (terminated or out_of_time):
+            success = False
         ended = success or bool(terminated)
-        timed_out = not ended and (bool(truncated) or self._steps >= self._max_steps)
+        timed_out = out_of_time and not ended
         if (ended or timed_out) and not self.dense and not self._reports_success:
             raise ConfigError(
                 f"task.gym.success={settings.success}, but {settings.id} went through an episode without that key. "

@@ -16,7 +16,7 @@ from robot_rl.core.errors import ConfigError, RobotRLError
 from robot_rl.outside.settings import GymSettings
 from robot_rl.twin import opengl
 
-_PACKAGES = {"gym_hil": "gym-hil", "metaworld": "metaworld"}
+_SIMULATORS = ("gym_hil", "gym_pusht", "metaworld", "robosuite")
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def make(settings: GymSettings) -> gymnasium.Env:
         _render_headless()
     if settings.module:
         _import("task.gym.module", settings.module)
-    with blaming(f"Cannot make task.gym.id={settings.id}", ConfigError):
+    with blaming(f"Cannot make task.gym.id={settings.id}", ConfigError), _needing_modules("task.gym.id"):
         env = gymnasium.make(settings.id, max_episode_steps=-1, disable_env_checker=True, **settings.kwargs)
     for wrapper in settings.wrappers:
         found = _find("task.gym.wrappers", wrapper.use)
@@ -68,6 +68,7 @@ def load_callable(key: str, reference: str) -> Callable[[Any], Any]:
 
 def _render_headless() -> None:
     os.environ["MUJOCO_GL"] = os.environ["PYOPENGL_PLATFORM"] = opengl.backend()
+    os.environ.setdefault("LP_NUM_THREADS", "0")  # small images render faster without Mesa's worker threads
     # MuJoCo chooses when it is imported, which an earlier task of this process may have done.
     for name in [name for name in sys.modules if name.startswith("mujoco.") and name.endswith(".gl_context")]:
         reload(sys.modules[name])
@@ -80,11 +81,16 @@ def _find(key: str, reference: str) -> Any:
 
 
 def _import(key: str, module: str) -> ModuleType:
-    with blaming(f"Cannot import {module}, which {key} names", ConfigError):
-        try:
-            return import_module(module)
-        except ModuleNotFoundError as error:
-            fix = "Install it, or put its folder on PYTHONPATH."
-            if error.name in _PACKAGES:
-                fix = f"Install it with: pip install {_PACKAGES[error.name]} mujoco==3.3.0 (see docs/outside.md)."
-            raise ConfigError(f"{key} needs the module {error.name}, which is missing. {fix}") from error
+    with blaming(f"Cannot import {module}, which {key} names", ConfigError), _needing_modules(key):
+        return import_module(module)
+
+
+@contextmanager
+def _needing_modules(key: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        fix = "Install it, or put its folder on PYTHONPATH."
+        if error.name in _SIMULATORS:
+            fix = "Run `make outside`, and use .venv-outside/bin/robot-rl (see docs/outside.md)."
+        raise ConfigError(f"{key} needs the module {error.name}, which is missing. {fix}") from error

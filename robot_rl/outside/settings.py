@@ -1,7 +1,7 @@
 """The `task.gym` keys. Checking them imports nothing that they name."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, field_validator
 
@@ -16,7 +16,28 @@ def _check_reference(text: str) -> str:
     return text
 
 
+def split_selection(text: str) -> tuple[str, slice | None]:
+    """`arm.joints[2:5]` as its key and its entries. The key is empty for the whole observation."""
+    found = re.fullmatch(r"([^\[\]]*)(?:\[(?:(\d+)|(\d*):(\d*))\])?", text)
+    if not text or not found:
+        raise ValueError(f"write '{text}' as KEY, KEY[INDEX] or KEY[START:STOP]")
+    key, index, start, stop = found.groups()
+    if index:
+        return key, slice(int(index), int(index) + 1)
+    if start is None:
+        return key, None
+    if stop and int(stop) <= int(start or 0):
+        raise ValueError(f"'{text}' selects nothing")
+    return key, slice(int(start or 0), int(stop) if stop else None)
+
+
+def _check_selection(text: str) -> str:
+    split_selection(text)
+    return text
+
+
 Reference = Annotated[str, AfterValidator(_check_reference)]
+Selection = Annotated[str, AfterValidator(_check_selection)]
 
 
 class WrapperSettings(Settings):
@@ -41,6 +62,10 @@ class GymSettings(Settings):
     """The environment's steps in one of ours."""
     success: str | None = None
     """`info.KEY`, `terminated`, or `reward` for one above 0. Null keeps the environment's rewards."""
+    success_at: Literal["first", "last"] = "first"
+    """The `first` success ends an episode, or it runs its full length and only its `last` step counts."""
+    observe: tuple[Selection, ...] | None = Field(None, min_length=1)
+    """What the policy sees of an observation: a list of `KEY`, `KEY[INDEX]` or `KEY[START:STOP]`. Null is all."""
     state: Reference | None = None
     """`module:function` from an observation to the state."""
     expert: Reference | None = None

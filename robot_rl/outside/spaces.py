@@ -1,7 +1,7 @@
 """Translates between an environment's spaces and our state, cameras and actions."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from operator import getitem
 from typing import Any
@@ -10,13 +10,18 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from robot_rl.core.errors import ConfigError
+from robot_rl.core.errors import ConfigError, unknown_choice
 from robot_rl.core.spec import STATE, CameraSpec
 from robot_rl.core.state import Observation
+from robot_rl.outside.settings import split_selection
 
 _Path = tuple[str | int, ...]
 _NO_BOUND = 1e6  # environments also write "unbounded" as the largest float
 _VECTORS = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
+
+
+def image_space(size: int) -> spaces.Box:
+    return spaces.Box(0, 255, (size, size, 3), np.uint8)
 
 
 def _bounded(box: spaces.Box) -> NDArray[np.bool_]:
@@ -55,17 +60,30 @@ class ActionMap:
 
 
 class ObservationMap:
-    """Images become cameras. The rest is joined into `state`, unless `to_state` makes that."""
+    """Images become cameras. The rest is joined into `state`, unless `to_state` makes that.
 
-    def __init__(self, space: spaces.Space, name: str, to_state: Callable[[Any], Any] | None) -> None:
+    With `observe`, only what it selects is read. `paths` names the parts of an observation that are.
+    """
+
+    def __init__(
+        self,
+        space: spaces.Space,
+        name: str,
+        to_state: Callable[[Any], Any] | None,
+        observe: Sequence[str] | None = None,
+    ) -> None:
         self._to_state = to_state
         self._images: dict[str, _Path] = {}
-        self._vectors: list[tuple[_Path, spaces.Space, NDArray, NDArray]] = []
+        self._vectors: list[tuple[_Path, spaces.Space, NDArray, NDArray, NDArray]] = []
         self.cameras: dict[str, CameraSpec] = {}
-        for path, leaf in _leaves(space):
+        selected = _select(dict(_leaves(space)), observe, name)
+        self.paths = [path for path, _ in _leaves(space) if to_state or path in selected]
+        for path, (leaf, entries) in selected.items():
             shape = leaf.shape or ()
             if isinstance(leaf, spaces.Box) and leaf.dtype == np.uint8 and len(shape) == 3 and shape[2] == 3:
                 camera = re.sub(r"\W", "_", "_".join(map(str, path))) or "image"
+                if entries:
+                    raise ConfigError(f"task.gym.observe selects entries of the image '{camera}'. Name it alone.")
                 if camera in (STATE, *self._images):
                     raise ConfigError(f"{name} has an image called '{camera}', and that name is taken.")
                 self._images[camera], self.cameras[camera] = path, CameraSpec(height=shape[0], width=shape[1])
@@ -78,7 +96,8 @@ class ObservationMap:
                 flat = spaces.flatten_space(leaf)
                 assert isinstance(flat, spaces.Box)  # as for all of _VECTORS
                 centre, reach = _centre_and_reach(flat)
-                self._vectors.append((path, leaf, centre, np.where(reach > 0, reach, 1)))
+                columns = _columns(entries or [slice(None)], len(centre), f"'{_dotted(path)}' of {name}")
+                self._vectors.append((path, leaf, centre, np.where(reach > 0, reach, 1), columns))
         if len({camera.shape for camera in self.cameras.values()}) > 1:
             sizes = ", ".join(f"{key} {camera.shape}" for key, camera in self.cameras.items())
             raise ConfigError(f"{name} has images of several sizes: {sizes}. Resize them with task.gym.wrappers.")
@@ -89,13 +108,37 @@ class ObservationMap:
             parts = [np.ravel(self._to_state(observation))]
         else:
             parts = [
-                (spaces.flatten(leaf, reduce(getitem, path, observation)) - centre) / reach
-                for path, leaf, centre, reach in self._vectors
+                ((spaces.flatten(leaf, reduce(getitem, path, observation)) - centre) / reach)[columns]
+                for path, leaf, centre, reach, columns in self._vectors
             ]
         # With images alone the state is one zero, because a network's input cannot be empty.
         state = np.concatenate(parts or [np.zeros(1)]).astype(np.float32)
         images = {name: np.array(reduce(getitem, path, observation), np.uint8) for name, path in self._images.items()}
         return {STATE: state, **images}
+
+
+def _select(
+    leaves: dict[_Path, spaces.Space], observe: Sequence[str] | None, name: str
+) -> dict[_Path, tuple[spaces.Space, list[slice]]]:
+    """The leaves that `observe` names, in the space's order, each with its selected entries if it has any."""
+    entries: dict[_Path, list[slice]] = {}
+    for key, part in map(split_selection, observe or [""]):
+        named = [path for path in leaves if not key or f"{_dotted(path)}.".startswith(f"{key}.")]
+        if not named:
+            raise unknown_choice(f"key of {name}'s observation in task.gym.observe", key, map(_dotted, leaves))
+        for path in named:
+            entries.setdefault(path, []).extend([part] if part else [])
+    return {path: (leaf, entries[path]) for path, leaf in leaves.items() if path in entries}
+
+
+def _columns(entries: Sequence[slice], size: int, vector: str) -> NDArray:
+    if any((part.start or 0) >= size or (part.stop or 0) > size for part in entries):
+        raise ConfigError(f"task.gym.observe goes beyond the {size} entries in {vector}.")
+    return np.unique(np.concatenate([np.arange(size)[part] for part in entries]))
+
+
+def _dotted(path: _Path) -> str:
+    return ".".join(map(str, path))
 
 
 def _leaves(space: spaces.Space, path: _Path = ()) -> Iterator[tuple[_Path, spaces.Space]]:

@@ -55,6 +55,8 @@ _FIXED_KEYS = (
     "task.reset.position",
     "task.workspace.orientation",
     *(f"task.gym.{key}" for key in ("id", "module", "kwargs", "wrappers", "action_repeat", "success", "state")),
+    "task.gym.observe",
+    "task.gym.success_at",
     "camera.names",
     "camera.size",
     "camera.crops.",

@@ -1,0 +1,38 @@
+"""gym-hil's pick task with its two views, beside the cube's position."""
+
+from importlib import import_module
+from typing import Any
+
+import gymnasium
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from robot_rl.outside.spaces import image_space
+from robot_rl.twin.quick_cameras import QuickCameras
+
+_CAMERAS = {"front": "front", "wrist": "handcam_rgb"}
+
+
+class PickCube(gymnasium.ObservationWrapper):
+    """Observes `front` and `wrist`, the robot's `agent_pos`, and the cube as `environment_state`."""
+
+    metadata: dict[str, Any] = {"render_modes": []}  # `gymnasium.make` reads it from the class
+
+    def __init__(self, size: int = 64) -> None:
+        import_module("gym_hil")
+        keys = {"random_block_position": True, "reset_delay_seconds": 0, "disable_env_checker": True}
+        super().__init__(gymnasium.make("gym_hil/PandaPickCube-v0", max_episode_steps=-1, **keys))
+        self._panda: Any = self.env.unwrapped
+        self._panda.close()  # which only frees its own renderer
+        # People's recordings show shadows and a reflecting floor, and a policy must see the same.
+        self._cameras = QuickCameras(self._panda.model, _CAMERAS, size, shadows=True)
+        self.observation_space = spaces.Dict(
+            {**self._panda.observation_space, **dict.fromkeys(_CAMERAS, image_space(size))}
+        )
+
+    def observation(self, observation: dict[str, NDArray]) -> dict[str, NDArray]:
+        return {**observation, **self._cameras.capture(self._panda.data)}
+
+    def close(self) -> None:
+        self._cameras.close()
+        super().close()
