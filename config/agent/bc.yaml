@@ -1,4 +1,5 @@
 # Behaviour cloning: it copies the demos, and learns nothing afterwards.
+defaults: []
 reinforce: false
 clone_weight: 1.0
 pretrain_updates: 3000

@@ -1,4 +1,5 @@
 # RLPD, helped by what the operator's actions and the successful episodes already show.
+defaults: []
 demo_share: 0.5
 clone_weight: 0.05
 pretrain_updates: 1000

@@ -1,4 +1,5 @@
 # Our reimplementation of IQL (Kostrikov et al., 2021), on episodes weighted by their return.
+defaults: []
 method: iql
 pooled: true
 return_temperature: 0.3

@@ -1,4 +1,5 @@
 # Our reimplementation of RL-100 (Lei et al., 2025). docs/methods.md lists where it differs.
+defaults: []
 method: rl100
 pooled: true
 return_temperature: 0.5

@@ -3,6 +3,7 @@
 import itertools
 import math
 import operator
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import Annotated
 
@@ -63,8 +64,12 @@ class Workspace(Box):
     @model_validator(mode="after")
     def _check(self) -> "Workspace":
         if min(self.max_rotation) < 0 or math.hypot(*self.max_rotation) >= math.pi:
-            raise ValueError("max_rotation must not be negative, and its length must be under pi")
+            raise ValueError("max_rotation must not be negative, and its length must be under pi rad")
         return self
+
+    def _implausible(self) -> Iterator[tuple[str, str]]:
+        if sorted(self.max_rotation)[1] > math.pi / 2:
+            yield "max_rotation", "it is in rad, not degrees, and only one axis may turn by more than 1.57"
 
     def around(self, pose: Pose, metres: float, radians: float) -> "Workspace":
         """A workspace centred on `pose`, with the same boxes to keep out of."""

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
@@ -24,6 +24,10 @@ class Settings(BaseModel):
     """Frozen, validated values. Unknown keys, NaN and infinity are refused."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def _implausible(self) -> Iterator[tuple[str, str]]:
+        """Each field that is valid but probably a mistake beside the others, and why. See `units.Plausible`."""
+        return iter(())
 
     def differences(self, other: "Settings") -> dict[str, tuple[Any, Any]]:
         """Map each dotted key whose value differs to (our value, the other's value)."""

@@ -1,5 +1,6 @@
 """What a policy's inputs and outputs mean. Data and policies fit a robot only if the specs are equal."""
 
+from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -61,6 +62,13 @@ class Gains(Settings):
     """The spring's largest stretch on each axis."""
     rotation_clip: Radians = Field(0.06, gt=0, le=0.5)
     """The spring's largest twist on each axis."""
+
+    def _implausible(self) -> Iterator[tuple[str, str]]:
+        # A damping ratio of about 0.1, for an arm that feels like 6 kg and 0.25 kg m² at the tool.
+        if self.damping < (least := 0.5 * self.stiffness**0.5):
+            yield "damping", f"it is in N s/m, not a ratio, and under {least:.3g} the arm would swing"
+        if self.rotation_damping < (least := 0.1 * self.rotation_stiffness**0.5):
+            yield "rotation_damping", f"it is in Nm s/rad, not a ratio, and under {least:.3g} the tool would swing"
 
 
 class WrenchScale(Settings):

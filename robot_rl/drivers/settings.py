@@ -1,6 +1,7 @@
 """The settings of devices."""
 
 import os
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, ConfigDict, Field, PositiveFloat, model_validator
@@ -135,3 +136,8 @@ class GripperSettings(DeviceSettings):
         if self.open == self.closed:
             raise ValueError("open and closed must differ")
         return self
+
+    def _implausible(self) -> Iterator[tuple[str, str]]:
+        for name in ("open", "closed"):
+            if self.kind == "robotiq" and abs(getattr(self, name)) > 1.6:
+                yield name, "a Robotiq's joint is in rad, or in m for a Hand-E, and not in degrees or counts"

@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
@@ -18,6 +18,7 @@ from robot_rl.core.units import Minutes, Plausible, Seconds, Unit
 from robot_rl.drivers.stick import TeleopSettings
 from robot_rl.learning.settings import AgentSettings
 from robot_rl.outside.env import probe_spec
+from robot_rl.settings.aliases import with_current_names
 from robot_rl.settings.fleet import FleetSettings
 from robot_rl.settings.hardware import CameraSettings, RobotSettings
 from robot_rl.settings.task import TaskSettings
@@ -85,6 +86,11 @@ class Config(Settings):
     """That `train` scores last on the twin, in lockstep."""
     episodes: int | None = Field(None, ge=1, le=100_000)
     """For `record`, `eval` and `deploy`, which each have their own default."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _follow_renames(cls, keys: Any) -> Any:
+        return with_current_names(keys) if isinstance(keys, dict) else keys
 
     @field_validator("namespace")
     @classmethod

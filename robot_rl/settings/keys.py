@@ -1,5 +1,6 @@
 """The dotted keys of the configuration, and what the settings classes declare about each."""
 
+import itertools
 from collections.abc import Collection, Iterator
 from functools import cache
 from types import NoneType, UnionType
@@ -9,6 +10,8 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from robot_rl.core.errors import ConfigError, unknown_choice
+from robot_rl.core.units import Unit
+from robot_rl.settings.aliases import current_name
 from robot_rl.settings.config import Config
 
 GROUPS = ("task", "robot", "camera", "teleop", "reward", "agent")
@@ -63,7 +66,7 @@ def _named_like(key: str) -> list[str]:
 
 def is_known(key: str) -> bool:
     """Whether `key` holds a value or a section."""
-    key = key.replace("reward.backward.", "reward.", 1)
+    key = current_name(key).replace("reward.backward.", "reward.", 1)
     return any(f"{known}.".startswith(f"{key}.") for known in _named_like(key))
 
 
@@ -73,25 +76,42 @@ def unknown_key(key: str, others: Collection[str] = ()) -> ConfigError:
 
 def takes_text(place: Place) -> bool:
     """Whether the value there is a name, a path or other text, whatever it looks like."""
-    return _type_at(place) is str
+    return _look_up(current_place(place))[0] is str
 
 
 def keys_under(place: Place) -> list[str]:
     """The keys of the section there, which may be an item of a list."""
-    return list(getattr(_type_at(place), "model_fields", ()))
+    return list(getattr(_look_up(place)[0], "model_fields", ()))
 
 
-def _type_at(place: Place) -> Any:
-    """`Any` for an unknown key, and for the arguments of a user's own code."""
+def field_at(place: Place) -> FieldInfo | None:
+    """The field that holds the value there, or the list of which it is an item."""
+    return _look_up(place)[1]
+
+
+def unit_at(place: Place) -> str:
+    field = field_at(place)
+    return next((mark.symbol for mark in declared(field) if isinstance(mark, Unit)), "") if field else ""
+
+
+def current_place(place: Place) -> Place:
+    """Where the value belongs today, if one of the keys on the way was renamed."""
+    names = tuple(itertools.takewhile(lambda part: isinstance(part, str) and "." not in part, place))
+    return (*current_name(".".join(map(str, names))).split("."), *place[len(names) :]) if names else place
+
+
+def _look_up(place: Place) -> tuple[Any, FieldInfo | None]:
+    """The type and the field. The type is `Any` for an unknown key, and for the arguments of a user's own code."""
     kind: Any = Config
+    field = None
     for part in place:
         if get_origin(kind) in (dict, tuple):
-            kind = _bare(get_args(kind)[get_origin(kind) is dict])
+            kind = _bare(get_args(kind)[1 if get_origin(kind) is dict else 0])
         elif field := getattr(kind, "model_fields", {}).get(part):
             kind = _bare(field.annotation)
         else:
-            return Any
-    return kind
+            return Any, None
+    return kind, field
 
 
 def _bare(kind: Any) -> Any:

@@ -1,36 +1,31 @@
 """Turns `key=value` overrides into a checked `Config`."""
 
-import copy
-import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
-from hydra import compose, initialize_config_dir
-from hydra.errors import HydraException
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-
-from robot_rl.core.errors import ConfigError, unknown_choice
+from robot_rl.core.errors import ConfigError
 from robot_rl.core.plugins import MissingFileError
 from robot_rl.core.settings import flatten
+from robot_rl.settings.aliases import current_name, with_current_names
 from robot_rl.settings.config import Config
+from robot_rl.settings.groups import CONFIG_FOLDER as CONFIG_FOLDER
+from robot_rl.settings.groups import Composition, brought, merge
 from robot_rl.settings.keys import GROUPS, is_known, unknown_key
 from robot_rl.settings.outside_defaults import apply_outside_defaults
-from robot_rl.settings.overrides import apply_overrides, names_file, to_path
+from robot_rl.settings.overrides import apply_overrides, to_path
+from robot_rl.settings.ranges import check_combinations, check_ranges
 from robot_rl.settings.refusals import naming_lines, validate
 from robot_rl.settings.rehearsal import rehearse
+from robot_rl.settings.unused import report_unused
 from robot_rl.settings.yaml_files import YamlFile
 from robot_rl.twin.settings import SWITCHES
 
-CONFIG_FOLDER = (Path(__file__).parents[1] / "config").resolve()
 _MAX_OVERRIDE_LENGTH = 4096
-_COMPOSITION_ORDER = ("teleop", "robot", "camera", "reward", "agent", "task")  # as in config.yaml
 
 
 def split_paths(arguments: Sequence[str], path_keys: Collection[str]) -> tuple[dict[str, Path], list[str]]:
-    """Take out the paths, which Hydra's grammar would mangle, and check that the other keys exist."""
+    """Take out the paths, which stay text, and check that the other keys exist."""
     pairs, overrides = split_path_pairs(arguments, path_keys)
     return dict(pairs), overrides
 
@@ -40,6 +35,7 @@ def split_path_pairs(arguments: Sequence[str], path_keys: Collection[str]) -> tu
     paths, overrides = [], []
     for argument in arguments:
         key, equals, value = argument.lstrip("+").partition("=")
+        key = current_name(key)
         if len(argument) > _MAX_OVERRIDE_LENGTH:
             raise ConfigError(f"'{argument[:40]}...' is longer than {_MAX_OVERRIDE_LENGTH} characters.")
         if key.endswith(":") and (key[:-1] in path_keys or is_known(key[:-1])):
@@ -64,69 +60,42 @@ def load_config(overrides: Sequence[str] = (), base: Mapping[str, Any] | None = 
     """
     pairs = dict(override.split("=", 1) for override in split_paths(overrides, ())[1])
     chosen = {group: pairs.pop(group) for group in GROUPS if group in pairs}
-    paths = {group: to_path(choice) for group, choice in chosen.items()}
-    files = {
-        group: _read_group(group, path) for group, path in paths.items() if path.suffix.lower() in (".yaml", ".yml")
-    }
-    groups = {group: _choice(group, choice) for group, choice in chosen.items() if group not in files}
-    # A file builds on the packaged profile of its kind.
-    groups |= {group: kind for group, file in files.items() if (kind := file[group].get("kind")) in _choices(group)}
-    tree, packaged = _compose(groups)
-    if base is not None:
-        renewed = {group: tree[group] for group in chosen}
-        if "robot" in chosen and ("robot" not in groups or _kind(tree) != _kind(base)):
-            renewed["teleop"] = tree["teleop"]  # another kind of robot brings its own
-        elif "robot" in chosen and "robot" not in files:
-            # Naming the same kind again must not lose its arm, tool frame or payload. It sets only the switches.
-            switches = {key: tree["robot"].get(key, 0.0) for key in SWITCHES}
-            renewed["robot"] = {**base["robot"], **switches, "mismatch": tree["robot"].get("mismatch", {})}
-        tree = copy.deepcopy({**base, **renewed})
-    for group, file in files.items():
-        if group not in groups and group != "agent":
-            tree[group] = {}
-        _merge(tree, file)
+    files = Composition(chosen)
+    tree = files.tree if base is None else _renew(with_current_names(base), files, chosen)
     apply_overrides(tree, pairs)
-    apply_outside_defaults(tree, [*chosen, *pairs])
+    in_own_files = [key for file in files.own.values() for key in flatten(file)]
+    starts = tuple(f"{key}." for key in (*pairs, *in_own_files))
+    given = {key: value for key, value in flatten(tree).items() if f"{key}.".startswith(starts)}
+    others = [key for group, file in files.own.items() for key in flatten(brought(file, group))]
+    apply_outside_defaults(tree, [*chosen, *pairs, *others])
     if _kind(tree) != "twin" and isinstance(tree.get("agent"), dict):
         tree["agent"].setdefault("photometric", 1.0)  # real light changes unasked
     stored = [base] if isinstance(base, YamlFile) else []
-    with naming_lines(tree, list(files.values()), [*stored, *packaged]):
-        return _check(tree, base or {})
+    with naming_lines(tree, list(files.own.values()), [*stored, *files.packaged]):
+        config = _check(tree, with_current_names(base or {}))
+    report_unused(config, given)
+    return config
 
 
-def _compose(groups: Mapping[str, str]) -> tuple[dict[str, Any], list[YamlFile]]:
-    """The packaged values, and their files. Plain dicts, because OmegaConf would expand a `${...}` in a user's text."""
-    try:
-        with initialize_config_dir(str(CONFIG_FOLDER), version_base=None):
-            composed = compose(
-                "config", [f"{group}={name}" for group, name in groups.items()], return_hydra_config=True
-            )
-    except (yaml.YAMLError, HydraException, OmegaConfBaseException, UnicodeError) as error:
-        for group, name in groups.items():
-            YamlFile.read(CONFIG_FOLDER / group / f"{name}.yaml", group)  # its message names the line
-        raise ConfigError(f"Cannot read a file in {CONFIG_FOLDER}: {' '.join(str(error).split())}") from error
-    tree: Any = OmegaConf.to_container(composed)
-    names = tree.pop("hydra")["runtime"]["choices"]
-    # People edit these files too, and Hydra alone would take a serial with a leading zero for an octal number.
-    files = [YamlFile.read(CONFIG_FOLDER / group / f"{names[group]}.yaml", group) for group in _COMPOSITION_ORDER]
-    for group, file in zip(_COMPOSITION_ORDER, files, strict=True):
-        for keys in (file, file[group]):
-            keys.pop("defaults", None)
-        _merge(tree, file)
-    return tree, files
-
-
-def _merge(tree: dict[str, Any], values: Mapping[str, Any]) -> None:
-    for key, value in values.items():
-        if isinstance(value, dict) and isinstance(tree.get(key), dict):
-            _merge(tree[key], value)
-        else:
-            tree[key] = copy.deepcopy(value)
+def _renew(stored: dict[str, Any], files: Composition, chosen: Collection[str]) -> dict[str, Any]:
+    """The stored values, but for the groups that are chosen anew and whatever else the user's own files say."""
+    tree = stored | {group: files.tree[group] for group in chosen}
+    if "robot" in chosen and _kind(tree) != _kind(stored):
+        tree["teleop"] = files.tree["teleop"]  # another kind of robot brings its own
+    elif "robot" in chosen and "robot" not in files.own:
+        # Naming the same kind again must not lose its arm, tool frame or payload. It sets only the switches.
+        switches = {key: tree["robot"].get(key, 0.0) for key in SWITCHES}
+        tree["robot"] = {**stored["robot"], **switches, "mismatch": tree["robot"].get("mismatch", {})}
+    for file in files.own.values():
+        merge(tree, {key: value for key, value in file.items() if key not in chosen})
+    return tree
 
 
 def _check(tree: dict[str, Any], base: Mapping[str, Any]) -> Config:
     try:
+        check_ranges(tree, base)
         config = validate(tree)
+        check_combinations(config, base)
         rehearse(config)
         return config
     except MissingFileError as error:
@@ -140,31 +109,3 @@ def _check(tree: dict[str, Any], base: Mapping[str, Any]) -> Config:
 def _kind(tree: Mapping[str, Any]) -> Any:
     robot = tree.get("robot")
     return robot.get("kind") if isinstance(robot, Mapping) else None
-
-
-def _choices(group: str) -> list[str]:
-    return [path.stem for path in (CONFIG_FOLDER / group).glob("*.yaml")]
-
-
-def _choice(group: str, choice: str) -> str:
-    if choice not in _choices(group):
-        raise ConfigError(f"{unknown_choice(group, choice, _choices(group))} Or give the path of a .yaml file.")
-    return choice
-
-
-def _read_group(group: str, path: Path) -> YamlFile:
-    file = YamlFile.read(path, group)
-    if stray := next((key for key in file if key != group), None):
-        message = f"a file given as {group}= holds only that group's keys, and '{stray}' lies outside '{group}'."
-        raise file.error(file.lines[(stray,)], message)
-    _anchor_paths(file, path.parent)
-    return file
-
-
-def _anchor_paths(keys: Any, folder: Path) -> None:
-    """Make the files that a YAML file names relative to its folder, in place."""
-    for key, value in keys.items() if isinstance(keys, dict) else enumerate(keys) if isinstance(keys, list) else ():
-        if isinstance(value, str) and names_file(str(key), value):
-            keys[key] = str(folder / os.path.expanduser(value))
-        elif key not in ("options", "gym"):  # those are the user's own arguments
-            _anchor_paths(value, folder)

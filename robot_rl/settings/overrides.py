@@ -1,4 +1,4 @@
-"""Reads the values of `key=value` overrides."""
+"""Reads the values of `key=value` overrides, by Hydra's grammar."""
 
 import copy
 import os
@@ -7,13 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.errors import HydraException
-
 from robot_rl.core.errors import ConfigError
 from robot_rl.core.plugins import is_reference
 from robot_rl.core.settings import flatten
-from robot_rl.settings.decimal_commas import refuse_decimal_comma
+from robot_rl.settings.aliases import current_name, section_at
 from robot_rl.settings.keys import takes_text
 
 _OWN_FILE = re.compile(r".+\.(py:\w+|xml)")
@@ -38,7 +35,7 @@ def apply_overrides(tree: dict[str, Any], pairs: Mapping[str, str]) -> None:
     references = {}
     for key, text in pairs.items():
         if (reference := _REFERENCE.fullmatch(text)) and not takes_text(tuple(key.split("."))):
-            references[key] = reference[1]
+            references[key] = current_name(reference[1])
         else:
             _set(tree, key, _parse(key, text))
     for key, other in references.items():
@@ -50,11 +47,7 @@ def apply_overrides(tree: dict[str, Any], pairs: Mapping[str, str]) -> None:
 
 def _set(tree: dict[str, Any], key: str, value: Any) -> None:
     *sections, last = key.split(".")
-    for section in sections:
-        if not isinstance(tree.get(section), dict):
-            tree[section] = {}
-        tree = tree[section]
-    tree[last] = value
+    section_at(tree, sections)[last] = value
 
 
 def _parse(key: str, text: str) -> Any:
@@ -65,8 +58,10 @@ def _parse(key: str, text: str) -> Any:
         return str(to_path(text))  # the nodes run in another folder
     if takes_text(place) or place[-1] == "serial":
         return _unquoted(text)
-    if text.startswith("[") and not re.search("['\"]", text):
-        refuse_decimal_comma(text, lambda _, message: ConfigError(f"{key}: {message}"))
+    # Only now, since nodes read no overrides. YAML cannot stand in: it has no {a:1}, and takes "no" for false.
+    from hydra.core.override_parser.overrides_parser import OverridesParser
+    from hydra.errors import HydraException
+
     try:
         override = OverridesParser.create().parse_override(f"{key}={text}")
     except HydraException as error:

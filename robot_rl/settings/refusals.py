@@ -9,13 +9,13 @@ from pydantic import ValidationError
 
 from robot_rl.core.errors import ConfigError, unknown_choice
 from robot_rl.settings.config import Config
-from robot_rl.settings.keys import Place, is_known, keys_under, unknown_key
+from robot_rl.settings.keys import Place, is_known, keys_under, unit_at, unknown_key
 from robot_rl.settings.yaml_files import YamlFile
 
 _ABSENT = object()
 
 
-class _RefusedError(ConfigError):
+class RefusedError(ConfigError):
     """What is at `place` is wrong: one key or value `alone`, or else how the keys of that section go together."""
 
     def __init__(self, message: str, place: Place = (), alone: bool = False) -> None:
@@ -32,14 +32,12 @@ def validate(tree: Any) -> Config:
         error = min(failure.errors(), key=lambda each: each["type"] != "extra_forbidden")
         alone = error["type"] == "extra_forbidden" or not isinstance(error["input"], dict)
         place = error["loc"][:-1] if error["type"] == "missing" else error["loc"]
-        raise _RefusedError(_describe(error), place, alone) from failure
+        raise RefusedError(_describe(error), place, alone) from failure
     # Pydantic would read `true` as the number 1.
     taken = config.model_dump()
-    for place, value in _leaves(tree):
-        if isinstance(value, bool) and not isinstance(_value_at(taken, place), bool):
-            raise _RefusedError(
-                f"{_dotted(place)}={str(value).lower()} is refused: it should be a number.", place, True
-            )
+    for place, value in leaves(tree):
+        if isinstance(value, bool) and not isinstance(value_at(taken, place), bool):
+            raise RefusedError(f"{dotted(place)}={str(value).lower()} is refused: it should be a number.", place, True)
     return config
 
 
@@ -53,7 +51,7 @@ def naming_lines(tree: Mapping[str, Any], given: Sequence[YamlFile], others: Seq
     try:
         yield
     except ConfigError as error:
-        refused = error if isinstance(error, _RefusedError) else _RefusedError(str(error))
+        refused = error if isinstance(error, RefusedError) else RefusedError(str(error))
         for file in (*given, *others) if refused.alone else given:
             place = refused.place if refused.alone else _subject(file, refused)
             if place in file.lines and _in_force(file, place, tree):
@@ -63,7 +61,7 @@ def naming_lines(tree: Mapping[str, Any], given: Sequence[YamlFile], others: Seq
 
 def _describe(error: Any) -> str:
     place, kind, value = error["loc"], error["type"], error["input"]
-    key = _dotted(place)
+    key = dotted(place)
     if kind == "extra_forbidden":
         return _describe_unknown(place)
     if kind == "missing" and isinstance(place[-1], str):
@@ -77,22 +75,22 @@ def _describe(error: Any) -> str:
         reason = f"it should hold keys such as '{keys_under(place)[0]}', indented below it"
     elif kind == "tuple_type":
         reason = "it should be a list in brackets"
-    elif kind == "too_long" and any(isinstance(item, int) for item in value):
-        reason += ". Write a decimal as 0.5, not 0,5"
+    elif kind.startswith(("greater_than", "less_than")):
+        reason = f"{reason} {unit_at(place)}".strip()
     given = "" if isinstance(value, dict) else f"={'null' if value is None else value}"
     return f"{key}{given} is refused: {reason}.".replace("\n", "\\n")
 
 
 def _describe_unknown(place: Place) -> str:
-    key, name = _dotted(place), str(place[-1])
+    key, name = dotted(place), str(place[-1])
     if "." in name and (is_known(key) or is_known(name)):
         return f"'{name}' is the form for the command line. In a file, indent each key below its section."
     if any(isinstance(part, int) for part in place):
-        return str(unknown_choice(f"key in {_dotted(place[:-1])}", name, keys_under(place[:-1])))
+        return str(unknown_choice(f"key in {dotted(place[:-1])}", name, keys_under(place[:-1])))
     return str(unknown_key(key))
 
 
-def _subject(file: YamlFile, refused: _RefusedError) -> Place:
+def _subject(file: YamlFile, refused: RefusedError) -> Place:
     """The key of `file` that a message about several keys names first, itself or by its value. Else their section."""
     message, section = str(refused).rpartition(" is refused: ")[2], refused.place
     mentions = [
@@ -101,7 +99,7 @@ def _subject(file: YamlFile, refused: _RefusedError) -> Place:
         for start in ((), section)
         if start or "." in word[0]
     ]
-    for place, value in _leaves(file):
+    for place, value in leaves(file):
         if isinstance(value, str) and value and place[: len(section)] == section:
             shown = value.partition(".py:")[0] if value.startswith("/") else f"'{value}'"
             mentions.append((message.find(shown), place))
@@ -111,20 +109,20 @@ def _subject(file: YamlFile, refused: _RefusedError) -> Place:
 
 def _in_force(file: YamlFile, place: Place, tree: Mapping[str, Any]) -> bool:
     """Whether no override or other file has replaced what `file` has there."""
-    leaves = _leaves(_value_at(file, place), place)
+    held = leaves(value_at(file, place), place)
     # By their spelling, because NaN does not equal itself.
-    return all(repr(value) == repr(_value_at(tree, inner)) for inner, value in leaves)
+    return all(repr(value) == repr(value_at(tree, inner)) for inner, value in held)
 
 
-def _leaves(tree: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+def leaves(tree: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
     if isinstance(tree, dict | list):
         for part, value in tree.items() if isinstance(tree, dict) else enumerate(tree):
-            yield from _leaves(value, (*place, part))
+            yield from leaves(value, (*place, part))
     else:
         yield place, tree
 
 
-def _value_at(tree: Any, place: Place) -> Any:
+def value_at(tree: Any, place: Place) -> Any:
     try:
         for part in place:
             tree = tree[part]
@@ -133,5 +131,5 @@ def _value_at(tree: Any, place: Place) -> Any:
     return tree
 
 
-def _dotted(place: Place) -> str:
+def dotted(place: Place) -> str:
     return ".".join(part for part in place if isinstance(part, str))

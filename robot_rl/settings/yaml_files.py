@@ -1,6 +1,5 @@
 """Reads the YAML files that users write, and writes files that read back the same."""
 
-import codecs
 import re
 from pathlib import Path
 from typing import Any
@@ -8,8 +7,8 @@ from typing import Any
 import yaml
 
 from robot_rl.core.errors import ConfigError
-from robot_rl.settings.decimal_commas import refuse_decimal_comma
-from robot_rl.settings.keys import Place, takes_text
+from robot_rl.settings.aliases import with_current_names
+from robot_rl.settings.keys import Place, current_place, takes_text
 
 _MAX_BYTES = 256 << 10
 _MAX_DEPTH = 32
@@ -22,7 +21,7 @@ _NUMBERS = {
 }
 _NUMBER_STARTS = "-+.0123456789"
 # Text that is copied from a web page has them, and YAML takes them for letters.
-_NO_BREAK_SPACE = re.compile(r"^ *(?:- +)*(?:[\w.]+:|-)?\xa0", re.MULTILINE)
+_NO_BREAK_SPACE = re.compile(rb"^ *(?:- +)*(?:[\w.]+:|-)?\xc2\xa0", re.MULTILINE)
 _ADVICE = {
     "found character '\\t'": "it holds a tab, where YAML takes only spaces",
     "mapping values are not allowed": "a colon is out of place. Check the indentation, or put text in quotes",
@@ -37,16 +36,17 @@ class YamlFile(dict[str, Any]):
         """Raises `ConfigError`, naming the file and the line."""
         self.path = path
         self.lines: dict[Place, int] = {}
-        self._text = self._decode(content)
-        root = self._compose()
+        root = self._compose(content)
         if not isinstance(root, yaml.MappingNode):
             raise ConfigError(f"{path} holds no 'key: value' lines.")
         # A file may name its group itself, as a run's config.yaml does.
         if group is None or any(key.value == group and value.id == "mapping" for key, value in root.value):
-            self.update(self._value(root, ()))
+            values = self._value(root, ())
         else:
             self.lines[(group,)] = _line(root)
-            self[group] = self._value(root, (group,))
+            values = {group: self._value(root, (group,))}
+        self.update(with_current_names(values))
+        self.lines = {current_place(place): line for place, line in self.lines.items()}
 
     @classmethod
     def read(cls, path: Path, group: str | None = None) -> "YamlFile":
@@ -62,22 +62,15 @@ class YamlFile(dict[str, Any]):
     def error(self, line: int, message: str) -> ConfigError:
         return ConfigError(f"{self.path}, line {line}: {message}")
 
-    def _decode(self, content: bytes) -> str:
-        encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    def _compose(self, content: bytes) -> yaml.Node | None:
+        if found := _NO_BREAK_SPACE.search(content):
+            line = content.count(b"\n", 0, found.end()) + 1
+            raise self.error(line, "it holds a no-break space, where YAML takes a plain one.")
         try:
-            return content.decode(encoding)
-        except UnicodeDecodeError as error:
-            line = content[: error.start].decode(encoding).count("\n") + 1
-            raise self.error(line, f"it is not {encoding.upper()}. Save the file as UTF-8.") from error
-
-    def _compose(self) -> yaml.Node | None:
-        if found := _NO_BREAK_SPACE.search(self._text):
-            raise self.error(self._line_at(found.end()), "it holds a no-break space, where YAML takes a plain one.")
-        try:
-            return yaml.compose(self._text, _Loader)
+            return yaml.compose(content, _Loader)
         except yaml.reader.ReaderError as error:
-            line = self._line_at(error.position)
-            raise self.error(line, f"it holds the control character U+{error.character:04X}.") from error
+            reason = f"{error.reason}, at position {error.position}"
+            raise ConfigError(f"{self.path} is not plain text ({reason}). Save it as UTF-8.") from error
         except yaml.MarkedYAMLError as error:
             # A bracket or a quote that is left open shows only further down.
             opened = error.context_mark if re.search("flow|quoted|simple key", error.context or "") else None
@@ -91,58 +84,35 @@ class YamlFile(dict[str, Any]):
         if isinstance(node, yaml.MappingNode) and kind == "map":
             return self._mapping(node, place)
         if isinstance(node, yaml.SequenceNode) and kind == "seq":
-            return self._list(node, place)
+            self.lines.update({(*place, index): _line(item) for index, item in enumerate(node.value)})
+            return [self._value(item, (*place, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.ScalarNode) and kind in ("null", "str", "bool", *_NUMBERS):
             return self._scalar(node, kind, place)
         raise self.error(_line(node), f"the tag '{node.tag.replace(_TAG, '!!')}' is not supported.")
 
     def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
-        values, before = {}, node
+        values = {}
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise self.error(_line(key), "a key must be a name. Put text that starts with a bracket in quotes.")
             here = (*place, key.value)
             if here in self.lines:
                 raise self.error(_line(key), f"duplicate key {key.value}, first given on line {self.lines[here]}.")
-            if node.flow_style and value.tag == f"{_TAG}null" and ":" not in self._between(key.end_mark, value):
-                # {tolerance: 0,5} would be a tolerance of 0, and a key 5.
-                self._check_commas(before, key)
-                raise self.error(_line(key), f"'{key.value}' is not of the form 'key: value', with a space.")
             self.lines[here] = _line(key)
-            values[key.value], before = self._value(value, here), value
+            values[key.value] = self._value(value, here)
         return values
-
-    def _list(self, node: yaml.SequenceNode, place: Place) -> list[Any]:
-        plain = all(isinstance(item, yaml.ScalarNode) and not item.style for item in node.value)
-        if node.flow_style and plain and not takes_text((*place, 0)):
-            self._check_commas(node, node)
-        self.lines.update({(*place, index): _line(item) for index, item in enumerate(node.value)})
-        return [self._value(item, (*place, index)) for index, item in enumerate(node.value)]
 
     def _scalar(self, node: yaml.ScalarNode, kind: str, place: Place) -> Any:
         if kind == "null":
             return None
         if takes_text(place) or (place[-1] == "serial" and kind in _NUMBERS):  # also among a plug-in's options
             return node.value
-        if not node.style:
-            self._check_commas(node, node)
         try:
             if kind == "int":
                 return int(node.value, 0)
             return yaml.constructor.SafeConstructor().construct_object(node)
         except (ValueError, LookupError) as error:
             raise self.error(_line(node), f"'{node.value}' is not what the tag '!!{kind}' says.") from error
-
-    def _check_commas(self, first: yaml.Node, last: yaml.Node) -> None:
-        refuse_decimal_comma(
-            self._between(first.start_mark, last), lambda line, message: self.error(_line(first) + line, message)
-        )
-
-    def _line_at(self, index: int) -> int:
-        return self._text.count("\n", 0, index) + 1
-
-    def _between(self, start: yaml.Mark, last: yaml.Node) -> str:
-        return self._text[start.index : last.end_mark.index]
 
 
 def dump(values: dict[str, Any], short_lists: bool = False) -> bytes:
@@ -165,6 +135,11 @@ class _Loader(yaml.SafeLoader):
         if self.flow_level + len(self.indents) > _MAX_DEPTH:
             raise yaml.MarkedYAMLError(problem=f"it is over {_MAX_DEPTH} levels deep", problem_mark=self.get_mark())
         super().fetch_more_tokens()
+
+    def parse_flow_mapping_empty_value(self) -> None:
+        # YAML would read {port:/dev/a} as one key, whose value is null.
+        problem = "an entry in braces is not of the form 'key: value', with a space after the colon"
+        raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.peek_token().start_mark)
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):  # a few nested ones unfold to gigabytes

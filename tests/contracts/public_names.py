@@ -12,6 +12,7 @@ import robot_rl
 from robot_rl.acting.operator_requests import REQUESTS
 from robot_rl.cli.main import COMMANDS, main
 from robot_rl.data.link import transfer
+from robot_rl.settings.aliases import RENAMED
 from robot_rl.settings.keys import GROUPS, known_keys
 from robot_rl.settings.loading import CONFIG_FOLDER
 
@@ -24,9 +25,14 @@ def recorded():
 
 
 def current():
-    keys = (f"key {key}" for key in known_keys())
+    keys = (f"key {key}" for key in (*known_keys(), *old_keys()))
     choices = (f"choice {group}={path.stem}" for group in GROUPS for path in (CONFIG_FOLDER / group).glob("*.yaml"))
     return {*python_names(), *commands(), *keys, *choices, *topics_and_services()}
+
+
+def old_keys():
+    for old, new in RENAMED.items():
+        yield from (old + key.removeprefix(new) for key in known_keys() if f"{key}.".startswith(f"{new}."))
 
 
 def python_names():

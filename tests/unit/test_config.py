@@ -5,8 +5,12 @@ import pytest
 
 from robot_rl.core.errors import ConfigError, RobotRLError
 from robot_rl.processes.job import Job
+from robot_rl.settings.aliases import RENAMED, current_name
 from robot_rl.settings.cell_fit import require_fit
+from robot_rl.settings.config import Config
+from robot_rl.settings.keys import is_known, known_keys
 from robot_rl.settings.loading import CONFIG_FOLDER, load_config, split_paths
+from robot_rl.settings.yaml_files import dump
 
 
 @pytest.mark.parametrize(
@@ -50,7 +54,7 @@ def test_a_mistake_is_named(overrides, message):
 
 
 @pytest.mark.parametrize("path", sorted(CONFIG_FOLDER.glob("*/*.yaml")), ids=lambda path: path.stem)
-def test_every_shipped_choice_loads_and_survives_storage(path):
+def test_every_shipped_choice_loads_and_means_the_same_when_copied_or_stored(path, tmp_path):
     needs = {
         "franka": ["robot.host=unused"],
         "plugin": ["robot.driver=my:Arm"],
@@ -59,6 +63,80 @@ def test_every_shipped_choice_loads_and_survives_storage(path):
     }.get(path.stem, [])
     config = load_config(["task=reach_pose", "camera=none", *needs, f"{path.parent.name}={path.stem}"])
     assert not config.differences(load_config(base=config.model_dump(mode="json")))
+    copy = shutil.copy(path, tmp_path)
+    copied = load_config(["task=reach_pose", "camera=none", *needs, f"{path.parent.name}={copy}"])
+    assert not config.differences(copied), "An agent's file that builds on no other needs `defaults: []`."
+
+
+def test_a_file_builds_on_what_its_defaults_name_and_an_agents_else_on_default(tmp_path):
+    def agent(text):
+        (tmp_path / "mine.yaml").write_text(f"{text}\nn_step: 7")
+        return load_config([f"agent={tmp_path}/mine.yaml"]).agent
+
+    assert agent("") == load_config(["agent.n_step=7"]).agent
+    assert agent("defaults: [serl]") == load_config(["agent=serl", "agent.n_step=7"]).agent
+    with pytest.raises(ConfigError, match="Did you mean 'serl'"):
+        agent("defaults: [srel]")
+
+
+def test_the_cameras_that_a_task_brings_yield_to_a_choice_of_cameras():
+    assert load_config(["task=handover"]).camera.names == ("second_top", "second_side")
+    assert load_config(["task=handover", "camera=none"]).camera.names == ()
+
+
+def test_the_limits_in_a_users_task_file_also_hold_over_a_stored_config(tmp_path):
+    stored = load_config(["task=reach"]).model_dump(mode="json")
+    (tmp_path / "mine.yaml").write_bytes(dump({"task": stored["task"], "safety": {"max_force": 9}}))
+    assert load_config([f"task={tmp_path}/mine.yaml"], stored).safety.max_force == 9
+
+
+@pytest.mark.parametrize(
+    ("mode", "override"),
+    [
+        ("task=pendulum", "agent.takeover_penalty=0.2"),
+        ("task=pendulum", "safety.max_force=10"),
+        ("robot=twin", "robot.franka.payload_mass=1"),
+        ("stop.robot_minutes=5", "stop.streak=10"),
+        ("teleop=spacemouse", "teleop.axes=[1,0,2,3,4,5]"),
+    ],
+)
+def test_a_key_without_effect_is_reported(mode, override, caplog):
+    load_config([mode])
+    assert not caplog.messages
+    load_config([mode, override])
+    (message,) = caplog.messages
+    assert message.startswith(f"{override.partition('=')[0]} has no effect with ")
+
+
+def test_a_key_without_effect_is_also_reported_from_a_file(tmp_path, caplog):
+    (tmp_path / "mine.yaml").write_text("takeover_penalty: 0.2\ncached_views: 3")  # the second is its default
+    load_config(["task=pendulum", f"agent={tmp_path}/mine.yaml"])
+    assert [message.split()[0] for message in caplog.messages] == ["agent.takeover_penalty"]
+
+
+def test_a_renamed_key_works_in_overrides_files_and_stored_configs(tmp_path, monkeypatch):
+    monkeypatch.setitem(RENAMED, "task.title", "task.name")
+    monkeypatch.setitem(RENAMED, "task.limits", "safety")
+    expected = load_config(["task.name=007", "safety.max_force=9"])
+    assert load_config(["task.title=007", "task.limits.max_force=9"]) == expected
+    stored = expected.model_dump(mode="json")
+    stored["task"] |= {"title": stored["task"].pop("name"), "limits": stored.pop("safety")}
+    assert load_config(base=stored) == Config.model_validate(stored) == expected
+    assert load_config(["safety.max_force=8"], stored).safety.max_force == 8
+    path = tmp_path / "mine.yaml"
+    path.write_bytes(dump(stored["task"]).replace(b"'007'", b"007"))
+    assert load_config([f"task={path}"]) == expected
+    path.write_text("limits:\n  max_force: -1\n" + MINE)
+    with pytest.raises(ConfigError, match=r"line 2: safety\.max_force=-1"):
+        load_config([f"task={path}"])
+    path.write_text("title: other\n" + MINE)
+    with pytest.raises(ConfigError, match="both are given"):
+        load_config([f"task={path}"])
+
+
+def test_every_old_name_leads_to_a_key_and_hides_none():
+    assert all(is_known(new) and current_name(new) == new for new in RENAMED.values())
+    assert all(current_name(key) == key for key in known_keys())
 
 
 def test_values_take_hydras_forms_whatever_their_order():
@@ -94,7 +172,7 @@ def test_an_outside_cell_expects_a_person():
 def test_a_broken_task_file_is_named(tmp_path, monkeypatch, text, message):
     folder = shutil.copytree(CONFIG_FOLDER, tmp_path / "config")
     (folder / "task" / "mine.yaml").write_text(text)
-    monkeypatch.setattr("robot_rl.settings.loading.CONFIG_FOLDER", folder)
+    monkeypatch.setattr("robot_rl.settings.groups.CONFIG_FOLDER", folder)
     with pytest.raises(ConfigError, match=message):
         load_config(["task=mine"])
 

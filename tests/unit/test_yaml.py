@@ -73,7 +73,7 @@ def test_however_an_editor_saves_a_file_its_values_and_lines_are_the_same(save):
     assert len(samples) > 3
     for text in [TASK, *(path.read_text() for path in samples)]:
         assert parse(save(text), "task") == yaml.safe_load(text.replace("2e-3", "0.002"))
-    assert refusal(parse, save("# é\na: 1\nb: [0,5, 1]\n")).startswith("my.yaml, line 3: '0,5'")
+    assert refusal(parse, save("# é\na: 1\na: 2\n")).startswith("my.yaml, line 3: duplicate")
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_however_an_editor_saves_a_file_its_values_and_lines_are_the_same(save):
         *[("1e3", 1000.0), ("-.5", -0.5), ("1_000", 1000), ("0x1F", 31), ("yes", True), ("~", None)],
         *[("'0,5'", "0,5"), ("'1e-3'", "1e-3"), ("!!str 5", "5"), ("{a: , b: 1}", {"a": None, "b": 1})],
         *[("[0,0,1,1]", [0, 0, 1, 1]), ("[0,5]", [0, 5]), ("[0.5,0, 0.1]", [0.5, 0, 0.1])],
-        *[("[1,0,0, 0,1,0]", [1, 0, 0, 0, 1, 0]), ("[1, # not 0,5\n    2]", [1, 2]), ("[01,02]", ["01", "02"])],
+        *[("[1,0, 0,0]", [1, 0, 0, 0]), ("[1, # not 0,5\n    2]", [1, 2]), ("[01,02]", ["01", "02"])],
     ],
 )
 def test_a_plug_in_gets_the_value_that_was_meant_also_from_a_stored_file(text, value):
@@ -109,18 +109,11 @@ def test_a_key_that_takes_text_keeps_its_spelling(text):
         ("a:\n\xa0\xa0b: 2", "line 2: it holds a no-break space"),
         ("a: 1\nb: 2\n'a': 3", "line 3: duplicate key a, first given on line 1"),
         ("a:\n- {b: 1,\n   b: 2}", "line 3: duplicate key b, first given on line 2"),
-        ("a: 1\ndead_zone: 0,5  # half", "line 2: '0,5' has a comma. Write a decimal as 0.5"),
-        ("scale:\n- 1\n- -1,5e-3", "line 3: '-1,5e-3' has a comma"),
-        ("scale: [1,\n  0,5, 1]", "line 2: '0,5' has a comma"),
-        ("scale: [0,5; 0,1]", "line 1: '0,5' has a comma"),
-        ("scale: [1,0,05]", "line 1: '0,05' has a comma"),
-        ("a: 1\noptions: {gain: 0,5, b: 1}", "line 2: '0,5' has a comma"),
-        ("options: {port:/dev/a}", "line 1: 'port:/dev/a' is not of the form"),
+        ("a: 1\noptions: {gain: 0,5, b: 1}", "line 2: an entry in braces is not of the form"),
+        ("options: {port:/dev/a}", "line 1: an entry in braces is not of the form"),
         ("a: 1\nb:2\nc: 3", "line 2: it is not of the form"),
         ("a: 1\nb: [1, 2\nc: 3\n", "line 2: while parsing a flow sequence"),
         ("a: 1\nb: Next: the plug", "line 2: a colon is out of place"),
-        ("a: 1\nb: é".encode("cp1252"), "line 2: it is not UTF-8"),
-        ("a: é\nb: \0", "line 2: it holds the control character U+0000"),
         ("a: !!python/tuple [1]", "line 1: the tag '!!python/tuple'"),
         ("a: !!int one", "line 1: 'one' is not what"),
         ("a: &x 1\nb: *x", "line 2: aliases"),
@@ -132,19 +125,24 @@ def test_what_yaml_would_misread_is_refused_with_its_line(text, message):
     assert refusal(parse, text).startswith(f"my.yaml, {message}")
 
 
+@pytest.mark.parametrize("content", ["a: 1\nb: é\n".encode("cp1252"), b"a: \0"])
+def test_what_is_not_plain_text_is_refused(content):
+    assert refusal(parse, content).endswith("Save it as UTF-8.")
+
+
 @pytest.mark.parametrize(
     ("group", "text", "line", "message"),
     [
         ("task", TASK.replace("name", "nmae"), 1, "Did you mean 'task.name'"),
         ("task", TASK.replace("retreat: 0.02", "retraet: 0.02"), 10, "Did you mean 'retreat'"),
-        ("task", TASK.replace("retreat: 0.02", "retreat: 2"), 10, "less than or equal to 0.3"),
-        ("task", TASK.replace("[0.5, 0, 0.1]", "[0,5,0,0,1]"), 7, "Write a decimal as 0.5"),
+        ("task", TASK.replace("retreat: 0.02", "retreat: 2"), 10, "less than or equal to 0.3 m"),
+        ("task", TASK.replace("[0.5, 0, 0.1]", "[0,5,0,0,1]"), 7, "at most 3 items"),
         ("task", TASK.replace("[0.5, 0, 0.1]", "[0.5, 0]"), 7, "too few"),
         ("task", TASK.replace("[0.5, 0, 0.1]", "[0.5, 0, 1]"), 7, "must lie inside"),
         ("task", TASK.replace("  high: [0.6, 0.1, 0.2]\n", ""), 3, "task.workspace.high is missing"),
         ("task", TASK.replace("rate_hz: 10", "rate_hz: 30"), 11, "does not divide"),
         ("task", TASK + "scene: gone.py:Scene", 12, "does not exist"),
-        ("robot", "defaults: []\nrobot: {kind: twin}", 1, "only that group's keys"),
+        ("robot", "safty: {}\nrobot: {kind: twin}", 1, "Unknown key 'safty'"),
         ("robot", "kind: ur\nfranka.payload_mass: 1", 2, "form for the command line"),
         ("camera", "names: [a]\nsources:\n  a:\n    kind: video", 4, "needs 'path'"),
         ("teleop", "teleop:\n  kind: none\n  frame: FACING", 3, "Did you mean 'facing'"),
@@ -159,7 +157,7 @@ def test_a_wrong_key_or_value_is_refused_with_its_line(write, group, text, line,
     assert message in error
 
 
-@pytest.mark.parametrize("override", ["task.rate_hz=30", "task.reset.position=[0,5, 0]", "task.max_steps=0"])
+@pytest.mark.parametrize("override", ["task.rate_hz=30", "task.reset.position=[0.5, 0]", "task.max_steps=0"])
 def test_a_file_is_not_blamed_for_an_override(write, override):
     assert refusal(load_config, [write("task", TASK), override]).startswith(override.partition("=")[0])
 
@@ -208,13 +206,15 @@ def test_a_runs_config_that_is_edited_is_read_like_any_file(tmp_path):
     path.write_text(text.replace("0.97", "97"))
     assert refusal(load_config, [], run.stored_config()).startswith(f"{path}, line {line}: agent.discount=97")
     path.write_text(text.replace("0.97", "0,97"))
-    with pytest.raises(DataError, match=f"config.yaml, line {line}: '0,97'"):
+    assert refusal(load_config, [], run.stored_config()).startswith(f"{path}, line {line}: agent.discount=0,97")
+    path.write_text(text.replace(" 0.97", "\t0.97"))
+    with pytest.raises(DataError, match=f"config.yaml, line {line}: it holds a tab"):
         run.stored_config()
 
 
 def test_a_file_among_the_packaged_ones_is_read_like_any_other(tmp_path, monkeypatch):
     folder = shutil.copytree(CONFIG_FOLDER, tmp_path / "config")
-    monkeypatch.setattr("robot_rl.settings.loading.CONFIG_FOLDER", folder)
+    monkeypatch.setattr("robot_rl.settings.groups.CONFIG_FOLDER", folder)
     (folder / "camera/lab.yaml").write_text("names: [a]\nsources:\n  a: {kind: realsense, serial: 0123}")
     assert load_config(["camera=lab"]).camera.sources["a"].serial == "0123"
     (folder / "agent/default.yaml").write_text("n_step: 2\ndiscount: 2")

@@ -1,0 +1,64 @@
+"""Reports the keys that a user gave, and that have no effect in the chosen mode."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from robot_rl.settings.config import Config
+from robot_rl.settings.hardware import BRIDGED
+from robot_rl.settings.keys import field_at
+
+_log = logging.getLogger(__name__)
+
+
+def report_unused(config: Config, given: Mapping[str, Any]) -> None:
+    """`given` has dotted keys. One that merely repeats its default is passed over."""
+    for key, value in given.items():
+        field = field_at(tuple(key.split(".")))
+        if field and field.default == (tuple(value) if isinstance(value, list) else value):
+            continue
+        for mode, keys in _unused(config):
+            if any(f"{key}.".startswith(f"{unused}.") for unused in keys):
+                _log.warning("%s has no effect with %s.", key, mode)
+                break
+
+
+def _unused(config: Config) -> Iterator[tuple[str, list[str]]]:
+    """Each setting in force that leaves other keys unread, with those keys or their sections."""
+    robot, teleop, agent = config.robot, config.teleop, config.agent
+    if config.task.gym:
+        yield f"the outside environment {config.task.gym.id}", ["safety", "robot.reflex_force", "robot.arm"]
+        if not agent.takeover_penalty:
+            yield f"the outside environment {config.task.gym.id}, where nobody takes over", ["agent.takeover_penalty"]
+    if config.transport == "local":
+        yield "transport=local", ["namespace", "console.port", "recovery.restarts", "recovery.frozen_seconds"]
+    if config.stop.robot_minutes:
+        yield "stop.robot_minutes", ["stop.streak", "stop.give_up_minutes"]
+    if robot.kind != "twin":
+        yield f"robot={robot.kind}", ["robot.arm", "robot.reflex_force", "robot.blank_cameras"]
+    if robot.kind != "franka":
+        yield f"robot={robot.kind}", ["robot.franka"]
+    if robot.kind not in BRIDGED:
+        yield f"robot={robot.kind}", ["robot.bridge"]
+    if robot.kind != "plugin":
+        yield f"robot={robot.kind}", ["robot.options"]
+    if "franka" not in (robot.kind, robot.gripper.kind):
+        yield f"robot={robot.kind}", ["robot.host"]
+    if not robot.has_driver:
+        yield f"robot={robot.kind}", ["robot.gripper", "robot.tare"]
+    if teleop.kind != "joy":
+        yield f"teleop={teleop.kind}", ["teleop.topic", "teleop.axes"]
+    if teleop.kind != "spacemouse":
+        yield f"teleop={teleop.kind}", ["teleop.devices"]
+    if teleop.kind != "plugin":
+        yield f"teleop={teleop.kind}", ["teleop.options"]
+    for name in config.camera.sources.keys() - config.camera.used_sources.keys():
+        yield f"camera.names={list(config.camera.names)}", [f"camera.sources.{name}"]
+    if agent.method != "rl100":
+        yield f"agent.method={agent.method}", ["agent.rl100"]
+    if agent.method == "sac" and not agent.plugin:
+        yield "agent.method=sac", ["agent.offline"]
+    if not agent.network.residual:
+        yield "no base policy", ["agent.base"]
+    if not agent.network.backbone:
+        yield "no agent.network.backbone", ["agent.cached_views"]
