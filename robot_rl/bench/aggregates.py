@@ -8,15 +8,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import stats
 
 Strata = Sequence[NDArray]
 
 
 def interquartile_mean(strata: Strata) -> NDArray:
     """The mean of all runs, without the lowest and the highest quarter (rounded down)."""
-    runs = np.sort(np.concatenate(strata, axis=-1), axis=-1)
-    cut = runs.shape[-1] // 4
-    return runs[..., cut : runs.shape[-1] - cut].mean(axis=-1)
+    return stats.trim_mean(np.concatenate(strata, axis=-1), 0.25, axis=-1)
 
 
 def profile(strata: Strata, limits: NDArray) -> NDArray:
@@ -26,10 +25,10 @@ def profile(strata: Strata, limits: NDArray) -> NDArray:
 
 def probability_lower(first: Strata, second: Strata) -> NDArray:
     """The chance that a run of `first` is lower than one of `second` on the same task. A tie counts half."""
-    chances = []
-    for ours, theirs in zip(first, second, strict=True):
-        ours, theirs = ours[..., :, None], theirs[..., None, :]
-        chances.append((ours < theirs).mean(axis=(-2, -1)) + (ours == theirs).mean(axis=(-2, -1)) / 2)
+    chances = [
+        stats.mannwhitneyu(theirs, ours, axis=-1, method="asymptotic").statistic / (ours.shape[-1] * theirs.shape[-1])
+        for ours, theirs in zip(first, second, strict=True)
+    ]
     return np.mean(chances, axis=0)
 
 
@@ -37,5 +36,5 @@ def bootstrap(statistic: Callable[..., NDArray], *samples: Strata, resamples: in
     """The ends of a 95% percentile interval, redrawing seeds within each task. The same runs give the same ends."""
     rng = np.random.default_rng(0)
     drawn = [[runs[rng.integers(len(runs), size=(resamples, len(runs)))] for runs in strata] for strata in samples]
-    # No interpolation, which infinite values would turn into NaN.
+    # Not SciPy's bootstrap, which refuses a task with one seed, and interpolates infinite values into NaN.
     return np.quantile(statistic(*drawn), [0.025, 0.975], axis=0, method="nearest")

@@ -11,6 +11,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import rankdata
 
 from robot_rl.bench.aggregates import Strata
 
@@ -42,7 +43,8 @@ def compare(first: Strata, second: Strata, design: Design, pairs: int = 1) -> Ve
             return Verdict("open", look * group)
         seeds = slice((look - 1) * group, look * group)
         for ours, theirs in zip(first, second, strict=True):
-            ranks = _doubled_ranks(np.concatenate([ours[seeds], theirs[seeds]]))
+            # Ties share their mean rank. Counted from 0 and doubled, ranks are whole numbers.
+            ranks = (2 * (rankdata(np.concatenate([ours[seeds], theirs[seeds]])) - 1)).astype(int)
             total += int(ranks[:group].sum())
             running = np.convolve(running, _half_sums(ranks))
         centre = (len(running) - 1) // 2
@@ -56,11 +58,6 @@ def compare(first: Strata, second: Strata, design: Design, pairs: int = 1) -> Ve
         spent += running[stops].sum()
         running[stops] = 0
     return Verdict("no_difference_found", design.looks * group)
-
-
-def _doubled_ranks(values: NDArray) -> NDArray:
-    """Ranks from 0, with ties sharing their mean. Doubled, they are whole numbers."""
-    return (values[:, None] > values).sum(axis=1) + (values[:, None] >= values).sum(axis=1) - 1
 
 
 def _half_sums(ranks: NDArray) -> NDArray:

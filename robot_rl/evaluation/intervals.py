@@ -1,8 +1,12 @@
-"""95% intervals for success rates, which hold up at small counts and near 100%."""
+"""95% intervals for success rates, which hold up at small counts and near 100%.
+
+They are written out because `deploy` reports them, and its install has no SciPy.
+"""
 
 import math
+from statistics import NormalDist
 
-_Z = 1.959964
+_Z = NormalDist().inv_cdf(0.975)
 
 
 def wilson(successes: int, trials: int) -> tuple[float, float]:

@@ -93,7 +93,8 @@ def _lists_defaults(file: YamlFile, group: str) -> bool:
 
 def _take_defaults(file: YamlFile, keys: dict[str, Any]) -> tuple[list[str], dict[str, str]]:
     """Remove the list `defaults`. Returns the choices that it builds on, and those that it makes for other groups."""
-    entries, names, others = keys.pop("defaults", None) or [], [], {}
+    entries, names = keys.pop("defaults", None) or [], []
+    others: dict[str, str] = {}
     for entry in entries if isinstance(entries, list) else [entries]:
         if isinstance(entry, dict):
             others |= {key.removeprefix("override").strip(" /"): str(name) for key, name in entry.items()}

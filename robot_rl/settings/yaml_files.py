@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import yaml
 
@@ -136,10 +136,10 @@ class _Loader(yaml.SafeLoader):
             raise yaml.MarkedYAMLError(problem=f"it is over {_MAX_DEPTH} levels deep", problem_mark=self.get_mark())
         super().fetch_more_tokens()
 
-    def parse_flow_mapping_empty_value(self) -> None:
+    def parse_flow_mapping_empty_value(self) -> NoReturn:
         # YAML would read {port:/dev/a} as one key, whose value is null.
         problem = "an entry in braces is not of the form 'key: value', with a space after the colon"
-        raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.peek_token().start_mark)
+        raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.marks[-1])
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):  # a few nested ones unfold to gigabytes

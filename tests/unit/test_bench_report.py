@@ -57,7 +57,10 @@ def test_the_report_needs_no_torch_keeps_censored_runs_and_never_mixes_seeds(tmp
     write(tmp_path, "ours", [1, 2, 3, 4, 5])
     write(tmp_path, "$\\a|<b>$", [6, 8, None, None, None])
     write(tmp_path, "ours", [9], first_seed=100)
-    code = "import sys; sys.modules.update(torch=None, mujoco=None); from robot_rl.cli.main import main; exit(main())"
+    code = (
+        "import sys; from robot_rl.cli.main import main; status = main(); "
+        "assert not {'torch', 'mujoco'} & set(sys.modules); exit(status)"
+    )
     command = [sys.executable, "-c", code, "report", f"path={tmp_path}", f"out={tmp_path}/report"]
     summary = json.loads(subprocess.check_output(command, timeout=60))
     assert [each["verdict"] for each in summary["comparisons"]] == ["decided after 5 seeds: ours is sooner"]
