@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from commands import ROOT, RUNS, resident_bytes, robot_rl
 
 from robot_rl.data.episodes import EpisodeStore
@@ -21,6 +22,8 @@ LOSS, DELAY, PARTITION_SECONDS, LINK_MINUTES = 0.05, 0.05, 60, 3
 HOUR = ["train", "stop.robot_minutes=60", "agent.replay_capacity=2500", "agent.updates_per_step=0.5", "eval_episodes=0"]
 """Replay is full within minutes, so whatever grows after that is outside it."""
 WARM_MINUTES = 5
+LISTENERS, THAW_ROUNDS, FROZEN_SECONDS = 10, 10, (0.5, 3.6)
+"""100 thaws for each seed. The longest freezes outlast the lease, so the peers must find each other again."""
 
 
 def campaign(seed: int) -> dict[str, Any]:
@@ -30,6 +33,19 @@ def campaign(seed: int) -> dict[str, Any]:
         for victim, how in shuffled_faults(FAULTS_A_SEED, seed):
             run.strike(victim, how)
         result: dict[str, Any] = run.finish()
+    return result
+
+
+def thaws(seed: int) -> dict[str, Any]:
+    """A seed ends at its first deaf listener, which would be counted again in every later round."""
+    from thaws import ThawRig
+
+    result = {"thaws": 0, "deaf": 0}
+    with ThawRig(LISTENERS) as rig:
+        for seconds in np.random.default_rng(seed).uniform(*FROZEN_SECONDS, (THAW_ROUNDS, LISTENERS)):
+            result = {"thaws": result["thaws"] + LISTENERS, "deaf": rig.thaw(seconds)}
+            if result["deaf"]:
+                break
     return result
 
 

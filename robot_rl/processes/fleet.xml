@@ -4,16 +4,9 @@
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>
-      <transport_id>memory</transport_id>
-      <type>SHM</type>
-      <segment_size>8388608</segment_size>
-      <port_queue_capacity>4096</port_queue_capacity>
-      <healthy_check_timeout_ms>150</healthy_check_timeout_ms>
-    </transport_descriptor>
-    <transport_descriptor>
       <transport_id>network</transport_id>
       <type>UDPv4</type>
-      <maxMessageSize>1400</maxMessageSize>
+      <receiveBufferSize>4194304</receiveBufferSize>
       <maxInitialPeersRange>32</maxInitialPeersRange>
       <interfaceWhiteList>$interfaces</interfaceWhiteList>
     </transport_descriptor>
@@ -22,7 +15,6 @@
     <rtps>
       <useBuiltinTransports>false</useBuiltinTransports>
       <userTransports>
-        <transport_id>memory</transport_id>
         <transport_id>network</transport_id>
       </userTransports>
       <builtin>
@@ -33,6 +25,10 @@
           <leaseAnnouncement><sec>1</sec><nanosec>0</nanosec></leaseAnnouncement>
         </discovery_config>
       </builtin>
+      <!-- Not the transport's maxMessageSize, which would also drop the large datagrams of this machine's nodes. -->
+      <propertiesPolicy>
+        <properties><property><name>fastdds.max_message_size</name><value>1400</value></property></properties>
+      </propertiesPolicy>
     </rtps>
   </participant>
   <!-- A reader asks for lost frames only when it hears a heartbeat, which by default is every 3 s. -->

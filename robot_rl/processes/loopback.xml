@@ -1,17 +1,13 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fast DDS on this machine only. Shared memory carries the data, in segments that fit a policy's weights.
-     UDP on 127.0.0.1 lets ordinary local nodes find ours. The short lease forgets a killed node in 3 s. -->
+<!-- Fast DDS on this machine only. The short lease forgets a killed node in 3 s.
+     No shared memory: peers unlink the port that a frozen process rebuilds as it thaws, which leaves it deaf.
+     Linux cuts the buffer to net.core.rmem_max. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>
-      <transport_id>memory</transport_id>
-      <type>SHM</type>
-      <segment_size>8388608</segment_size>
-      <healthy_check_timeout_ms>150</healthy_check_timeout_ms>
-    </transport_descriptor>
-    <transport_descriptor>
       <transport_id>loopback</transport_id>
       <type>UDPv4</type>
+      <receiveBufferSize>4194304</receiveBufferSize>
       <maxInitialPeersRange>32</maxInitialPeersRange>
       <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>
     </transport_descriptor>
@@ -20,7 +16,6 @@
     <rtps>
       <useBuiltinTransports>false</useBuiltinTransports>
       <userTransports>
-        <transport_id>memory</transport_id>
         <transport_id>loopback</transport_id>
       </userTransports>
       <builtin>
@@ -35,4 +30,9 @@
       </builtin>
     </rtps>
   </participant>
+  <!-- A reader whose buffer overflowed asks again only when it hears a heartbeat, which by default is every 3 s. -->
+  <data_writer profile_name="robot_rl_writer" is_default_profile="true">
+    <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
+    <times><heartbeatPeriod><sec>0</sec><nanosec>50000000</nanosec></heartbeatPeriod></times>
+  </data_writer>
 </profiles>
