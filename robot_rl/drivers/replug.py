@@ -25,14 +25,17 @@ class Replugged(Generic[Device]):
         self._retry_at = 0.0
 
     def use(self, action: Callable[[Device], Result]) -> Result | None:
-        """What `action` returns, or None while the device is away."""
+        """What `action` returns, or None while the device is away. It is back once `action` returns something."""
         if self.device is None and self._clock.steady() < self._retry_at:
             return None
         try:
             if self.device is None:
-                self.device, self.problem = self._connect(), ""
+                self.device = self._connect()
+            result = action(self.device)
+            if result and self.problem:
+                self.problem = ""
                 _log.info("%s is back.", self._name)
-            return action(self.device)
+            return result
         except (DeviceError, OSError) as error:
             if not self.problem:
                 _log.warning("%s is lost, and will be reopened when it returns: %s", self._name, error)

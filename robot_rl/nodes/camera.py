@@ -7,43 +7,18 @@ from typing import Any
 
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from robot_rl.core import signals, state
+from robot_rl.core import signals
 from robot_rl.core.errors import DeviceError
 from robot_rl.core.frames import cut_view, to_jpeg
 from robot_rl.drivers.base import CameraDriver
 from robot_rl.drivers.plugins import open_plugin
 from robot_rl.drivers.replug import Replugged
-from robot_rl.drivers.settings import SourceSettings
 from robot_rl.nodes.common import messages
-from robot_rl.nodes.common.base import RELIABLE, SENSOR, JobNode, PolledNode, SystemClock, node_name, run_node
-from robot_rl.nodes.common.listeners import Latest
+from robot_rl.nodes.common.base import RELIABLE, JobNode, PolledNode, SystemClock, node_name, run_node
+from robot_rl.nodes.devices.topic_camera import TopicCamera
 from robot_rl.processes.job import Job
 
 _READ_SECONDS, _SILENT_SECONDS, _JOIN_SECONDS = 0.1, 2.0, 1.0
-
-
-class TopicCamera(CameraDriver):
-    """The images of a driver that is already running. They keep their stamps."""
-
-    def __init__(self, settings: SourceSettings, node: JobNode) -> None:
-        self._node, self._stamp = node, 0.0
-        self._images = Latest(node, Image, str(settings.topic), RELIABLE if settings.reliable else SENSOR)
-
-    def read(self, timeout: float) -> tuple[state.Image, float] | None:
-        images = self._images
-        # A driver whose camera has stalled may repeat its last image, with the same stamp.
-        if not self._node.spin_until(
-            lambda: images.message and messages.stamp_of(images.message) != self._stamp, timeout
-        ):
-            return None
-        self._stamp = messages.stamp_of(images.message)
-        try:
-            return messages.to_frame(images.message), self._stamp
-        except DeviceError as error:
-            raise DeviceError(f"Cannot use the images on {images.topic}: {error}.") from error
-
-    def close(self) -> None:
-        self._node.close()
 
 
 class CameraNode(JobNode):
@@ -89,12 +64,13 @@ class CameraNode(JobNode):
         finally:
             self._camera.close()
 
-    def _publish_next(self, camera: CameraDriver) -> None:
+    def _publish_next(self, camera: CameraDriver) -> bool:
+        """Whether there was a frame."""
         self._frame_at = min(self._frame_at, self.clock.steady())
         if (taken := camera.read(_READ_SECONDS)) is None:
             if self.clock.steady() - self._frame_at > _SILENT_SECONDS:
                 raise DeviceError(f"it gave no frame for {_SILENT_SECONDS:g} s")
-            return
+            return False
         (frame, stamp), self._frame_at = taken, self.clock.steady()
         head = messages.header(stamp, f"{self._source}_optical")
         if self._full.get_subscription_count():
@@ -103,6 +79,7 @@ class CameraNode(JobNode):
             self._images[name].publish(messages.image_message(cut_view(frame, view), head))
             if self._infos[name].get_subscription_count():
                 self._infos[name].publish(messages.camera_info_message(view, camera.intrinsics, head))
+        return True
 
 
 def _open(source: str, job: Job, context: Any) -> CameraDriver:

@@ -11,8 +11,8 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
 from robot_rl.console.playback import to_png
-from robot_rl.core.errors import DeviceError
 from robot_rl.core.pose import Pose, norm
+from robot_rl.core.ros_images import to_rgb
 from robot_rl.core.spec import ARMS
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import JobNode
@@ -77,8 +77,8 @@ class Pictures:
             message = self._topics[name].message
             if name not in self._packed or self._packed[name][0] is not message:
                 try:
-                    packed = to_png(messages.to_frame(message)) if isinstance(message, Image) else bytes(message.data)
-                except DeviceError:
+                    packed = to_png(to_rgb(message)) if isinstance(message, Image) else bytes(message.data)
+                except ValueError:
                     continue  # the actor says what is wrong with it
                 self._packed[name] = message, packed
         return {name: packed for name, (_, packed) in self._packed.items()}

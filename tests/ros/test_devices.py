@@ -15,9 +15,10 @@ from PIL import Image as Pillow
 from probe import probing
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from scripted_hand import GO, attend
-from sensor_msgs.msg import Image, Joy
+from sensor_msgs.msg import CompressedImage, Image, Joy
 
-from robot_rl.core.frames import from_jpeg
+from robot_rl.core.frames import from_jpeg, to_jpeg
+from robot_rl.core.ros_images import to_rgb
 from robot_rl.data.episodes import EpisodeStore
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import JOY, RELIABLE
@@ -148,7 +149,41 @@ def test_another_drivers_images_are_cropped_and_a_repeated_one_is_dropped():
         probe.expect(lambda: seen)
         probe.spin_for(0.3)
     assert [each.header.stamp for each in seen] == [message.header.stamp]
-    assert (messages.to_frame(seen[0]) == [0, 0, 200]).all()
+    assert (to_rgb(seen[0]) == [0, 0, 200]).all()
+
+
+def test_yuv_and_jpeg_images_work_and_depth_is_refused_once():
+    namespace, topics = unique_namespace(), {"yuv": "yuv", "jpeg": "jpeg/compressed", "depth": "depth"}
+    keys = [f"camera.sources.{name}={{kind: topic, topic: {topic}}}" for name, topic in topics.items()]
+    config = load_config([*keys, "camera.names=[yuv,jpeg,depth]", "camera.size=16", f"namespace={namespace}"])
+    nodes = Supervisor(Job.create("cell", config), [f"camera_{name}" for name in topics])
+    red = {"height": 16, "width": 16, "step": 32, "data": bytes([81, 90, 81, 240] * 128)}
+    sent = {
+        "yuv": Image(encoding="yuv422_yuy2", **red),
+        "depth": Image(encoding="16UC1", **red),
+        "jpeg": CompressedImage(
+            format="rgb8; jpeg compressed bgr8", data=to_jpeg(np.full((16, 16, 3), [255, 0, 0], "B"))
+        ),
+    }
+    try:
+        with probing(namespace) as probe:
+            publishers = {name: probe.create_publisher(type(sent[name]), topics[name], RELIABLE) for name in topics}
+            views = [Latest(probe, Image, f"camera/{name}/image_raw") for name in ("yuv", "jpeg")]
+
+            def publish():
+                for name, message in sent.items():
+                    message.header = probe.header()
+                    publishers[name].publish(message)
+
+            probe.expect(publishers["depth"].get_subscription_count)
+            probe.create_timer(0.05, publish)
+            probe.expect(
+                lambda: all(view.message for view in views) and not publishers["depth"].get_subscription_count()
+            )
+    finally:
+        outcomes = nodes.stop()
+    assert all(np.abs(to_rgb(view.message).astype(int) - [255, 0, 0]).max() < 3 for view in views)
+    assert "'16UC1' images hold depth" in outcomes["camera_depth"]["error"]
 
 
 @pytest.mark.parametrize(

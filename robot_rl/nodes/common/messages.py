@@ -17,8 +17,7 @@ from numpy.typing import ArrayLike
 from sensor_msgs import msg as sensor
 from std_msgs.msg import Float64MultiArray, Header, String, UInt8MultiArray
 
-from robot_rl.core.errors import DeviceError, RobotRLError
-from robot_rl.core.frames import ENCODINGS, unpack_frame
+from robot_rl.core.errors import RobotRLError
 from robot_rl.core.pose import Array, Pose
 from robot_rl.core.spec import CameraSpec, Gains
 from robot_rl.core.state import Image
@@ -144,16 +143,6 @@ def to_image(message: sensor.Image, name: str, view: CameraSpec) -> Image:
         )
     lines = np.frombuffer(message.data, np.uint8).reshape(view.height, message.step)
     return lines[:, : 3 * view.width].reshape(view.shape).copy()
-
-
-def to_frame(message: sensor.Image) -> Image:
-    """Another driver's image, as RGB. Raises `DeviceError` for an encoding that is not 8-bit colour or grey."""
-    if message.encoding not in ENCODINGS:
-        raise DeviceError(f"its encoding is '{message.encoding}', not one of {', '.join(ENCODINGS)}")
-    try:
-        return unpack_frame(message.data, message.encoding, message.height, message.width, message.step)
-    except ValueError as error:
-        raise DeviceError(str(error)) from error
 
 
 def jpeg_message(jpeg: bytes, head: Header) -> sensor.CompressedImage:

@@ -1,1 +1,1 @@
-"""Arms and grippers that have a ROS driver of their own."""
+"""Arms, grippers and cameras that have a ROS driver of their own."""
