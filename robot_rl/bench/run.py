@@ -1,8 +1,6 @@
 """Carries one benchmark run from wherever it stands to its result file."""
 
 import json
-import logging
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,21 +11,18 @@ from robot_rl.bench.scores import Scorer
 from robot_rl.core.signals import check_quit
 from robot_rl.evaluation import tally
 from robot_rl.jobs.links import LocalLink
+from robot_rl.jobs.run_setup import open_run
 from robot_rl.jobs.runner import lockstep_actor
 from robot_rl.jobs.training import Training
 from robot_rl.learning.agents.pipeline import build_learner
 from robot_rl.runs.run_folder import RunFolder
 
-_log = logging.getLogger(__name__)
-
 
 def carry_out(run: BenchRun, root: Path, quit_requested: Callable[[], bool]) -> Result:
     """Train in a folder under `root`, score, and write the result. A signal saves, and raises `Quit`."""
     config, folder = run.config, _find_folder(run, root)
-    lock = folder.claim()
-    try:
-        _log.info("%s %s in %s", "Resuming" if folder.exists else "Starting", run.name, folder.path)
-        run_id = folder.begin(config)
+    # The result names the config as it was planned, by which a later call knows it.
+    with open_run(folder.path, config, keeps_copies=False) as opened:
         provide_demos(run, root, folder.demos.folder, quit_requested)
         scorer = Scorer(config, folder, quit_requested)
 
@@ -36,7 +31,7 @@ def carry_out(run: BenchRun, root: Path, quit_requested: Callable[[], bool]) -> 
 
         try:
             if not enough():
-                _train(run, folder, run_id, quit_requested, enough)
+                _train(run, folder, opened.id, quit_requested, enough)
             check_quit(quit_requested)
             enough()  # the snapshot at the end of the budget
             result = _summarise(run, folder, scorer)
@@ -45,8 +40,6 @@ def carry_out(run: BenchRun, root: Path, quit_requested: Callable[[], bool]) -> 
         result.write(run.result_path)
         result.write(folder.path / FINISHED)
         return result
-    finally:
-        os.close(lock)
 
 
 def _find_folder(run: BenchRun, root: Path) -> RunFolder:

@@ -1,23 +1,19 @@
 """`robot-rl learn`: the learner alone, for the cells of a fleet, until a signal stops it."""
 
-import logging
-import os
 import time
 from collections.abc import Sequence
 from typing import Any
 
 from robot_rl.cli.arguments import check_fleet, refuse_unused
 from robot_rl.core.errors import ConfigError
+from robot_rl.jobs.run_setup import open_run
 from robot_rl.jobs.runner import run_job
-from robot_rl.learning import start
 from robot_rl.processes.discovery import check_ros
 from robot_rl.processes.job import Job
-from robot_rl.runs.run_folder import RunFolder
 from robot_rl.runs.warm_start import plan_run
 from robot_rl.settings.loading import split_paths
 
 _CELLS_KEYS = ("stop", "log", "console", "namespace", "episodes", "eval_episodes")
-_log = logging.getLogger(__name__)
 
 
 def run(arguments: Sequence[str]) -> dict[str, Any]:
@@ -31,19 +27,12 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
     check_fleet(config)
     check_ros()
 
-    folder = RunFolder(paths["run_dir"]) if "run_dir" in paths else RunFolder.fresh(config.task.name)
-    lock = folder.claim()
-    try:
-        run_id = folder.begin(config)
-        if plan.weights:
-            start.write(folder.learner, plan.weights)
-        _log.info("Learning %s for fleet.name=%s in %s", config.task.name, config.fleet.name, folder.path)
-        job = Job(kind="learn", config=config, namespace=f"/{config.fleet.name}", folder=folder.path, run_id=run_id)
-        summary = {"updates": folder.saved_updates(), "cells": {}, **run_job(job, lock)}
+    # Only the cells judge success, so their classifiers need not be on this machine.
+    with open_run(paths.get("run_dir"), config, keeps_copies=False) as opened:
+        opened.copy_in(plan.weights)
+        folder = opened.folder
+        job = Job(kind="learn", config=config, namespace=f"/{config.fleet.name}", folder=folder.path, run_id=opened.id)
+        summary = {"updates": folder.saved_updates(), "cells": {}, **run_job(job, opened.lock)}
         for key in ("episodes", "robot_minutes"):
             summary[key] = round(sum(cell[key] for cell in summary["cells"].values()), 3)
-        summary |= {"run_dir": str(folder.path), "wall_seconds": round(time.monotonic() - started, 1)}
-        folder.write_json("summary.json", summary)
-    finally:
-        os.close(lock)
-    return summary
+        return opened.finish(summary, started)

@@ -1,7 +1,5 @@
 """`robot-rl offline`: learn from stored episodes alone. No robot moves."""
 
-import logging
-import os
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -14,11 +12,10 @@ from robot_rl.data.link import transfer
 from robot_rl.jobs.links import LocalLink
 from robot_rl.jobs.report import report
 from robot_rl.jobs.rewards import check_reward
-from robot_rl.learning import start
+from robot_rl.jobs.run_setup import open_run
 from robot_rl.learning.agents.pipeline import build_learner
 from robot_rl.processes.terminal import ProgressLine
-from robot_rl.runs.classifier_copies import keep_copies
-from robot_rl.runs.given_episodes import check_extras, copy_episodes
+from robot_rl.runs.given_episodes import check_extras
 from robot_rl.runs.run_folder import RunFolder
 from robot_rl.runs.sources import find_old
 from robot_rl.runs.warm_start import plan_run
@@ -26,7 +23,6 @@ from robot_rl.settings.config import Config
 from robot_rl.settings.loading import split_path_pairs
 
 _ROBOTS_KEYS = ("stop", "log", "console", "fleet", "namespace", "episodes", "demo_episodes", "transport")
-_log = logging.getLogger(__name__)
 
 
 def run(arguments: Sequence[str]) -> dict[str, Any]:
@@ -44,26 +40,14 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
     check_reward(config)
     old = find_old([path for key, path in pairs if key == "data"], config)
     check_extras(old, config)
+    if "run_dir" in paths and ((folder := RunFolder(paths["run_dir"])).demos.paths() or folder.episodes.paths()):
+        raise ConfigError(f"{folder.path} has trained on a robot. Give it as data=, and choose a new run_dir.")
 
-    folder = RunFolder(paths["run_dir"]) if "run_dir" in paths else RunFolder.fresh(config.task.name)
-    lock = folder.claim()
-    try:
-        if folder.demos.paths() or folder.episodes.paths():
-            raise ConfigError(f"{folder.path} has trained on a robot. Give it as data=, and choose a new run_dir.")
-        config = config.model_copy(update={"reward": keep_copies(config.reward, folder.path)})
-        folder.begin(config)
-        _log.info("Learning %s offline in %s", config.task.name, folder.path)
-        if plan.weights:
-            start.write(folder.learner, plan.weights)
-        if old:
-            copy_episodes(old, folder.prior, None, old=True)
-        updates = _learn(folder, config)
-        summary = {**report(folder, config.model_copy(update={"transport": "local"})), "updates": updates}
-        summary |= {"run_dir": str(folder.path), "wall_seconds": round(time.monotonic() - started, 1)}
-        folder.write_json("summary.json", summary)
-    finally:
-        os.close(lock)
-    return summary
+    with open_run(paths.get("run_dir"), config) as opened:
+        opened.copy_in(plan.weights, old=old)
+        updates = _learn(opened.folder, opened.config)
+        measures = report(opened.folder, opened.config.model_copy(update={"transport": "local"}))
+        return opened.finish(measures | {"updates": updates}, started)
 
 
 def _learn(folder: RunFolder, config: Config) -> int:

@@ -1,7 +1,6 @@
 """`robot-rl train`: learn a task, or resume learning it."""
 
 import logging
-import os
 import re
 import time
 from collections.abc import Sequence
@@ -15,16 +14,14 @@ from robot_rl.core.signals import Quit
 from robot_rl.evaluation.metrics import check_wandb
 from robot_rl.jobs.report import report
 from robot_rl.jobs.rewards import check_reward
+from robot_rl.jobs.run_setup import open_run
 from robot_rl.jobs.runner import run_job
-from robot_rl.learning import start
 from robot_rl.processes.discovery import check_ros
 from robot_rl.processes.job import Job
-from robot_rl.runs.base_copies import keep_base
 from robot_rl.runs.base_process import open_base
-from robot_rl.runs.classifier_copies import keep_copies
-from robot_rl.runs.given_episodes import blank_draft, check_extras, copy_episodes
+from robot_rl.runs.given_episodes import blank_draft, check_extras
 from robot_rl.runs.run_folder import RunFolder
-from robot_rl.runs.sources import check_episodes, find_demos, find_old
+from robot_rl.runs.sources import find_demos, find_old
 from robot_rl.runs.warm_start import plan_run
 from robot_rl.settings.config import Config
 from robot_rl.settings.loading import split_path_pairs
@@ -65,33 +62,20 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
     tries_base = config.agent.base.policy and (demos or old or not plan.resumes)
     base = open_base(config.agent.base, config.spec, real_time=False) if tries_base else None
 
-    folder = RunFolder(paths["run_dir"]) if "run_dir" in paths else RunFolder.fresh(config.task.name)
-    lock = folder.claim()
-    try:
-        check_episodes(folder.demos.episodes() + folder.episodes.episodes(), config)
-        config = _with_own_copies(config, folder)
-        run_id = folder.begin(config)
-        _log.info("%s %s in %s", "Resuming" if plan.resumes else "Training", config.task.name, folder.path)
+    with open_run(paths.get("run_dir"), config) as opened:
+        folder, config = opened.folder, opened.config
         with suppress(Quit):
-            for given, store in ((demos, folder.demos), (old, folder.prior)):
-                if given:
-                    copy_episodes(given, store, base, old=store is folder.prior)
-            if plan.weights:
-                start.write(folder.learner, plan.weights)
+            opened.copy_in(plan.weights, demos, old, base)
         del base  # the actor starts its own
         if wants_demos:
             _record_demos(folder, config)
         # What holds if the nodes are stopped before they can say otherwise.
         result = {"stopped_by": "signal", "updates": folder.saved_updates()}
         if not signals.stop_requested():
-            result |= run_job(Job.create("train", config, folder=folder.path, run_id=run_id), lock)
-        summary = {**report(folder, config), **result, "run_dir": str(folder.path)}
-        summary["wall_seconds"] = round(time.monotonic() - started, 1)
-        if summary["stopped_by"] == "gave_up":
-            summary["error"] = f"The policy is not reliable after stop.give_up_minutes={config.stop.give_up_minutes:g}."
-        folder.write_json("summary.json", summary)
-    finally:
-        os.close(lock)
+            result |= run_job(Job.create("train", config, folder=folder.path, run_id=opened.id), opened.lock)
+        if result["stopped_by"] == "gave_up":
+            result["error"] = f"The policy is not reliable after stop.give_up_minutes={config.stop.give_up_minutes:g}."
+        summary = opened.finish(report(folder, config) | result, started)
     score = summary.get("eval")
     if score and "mean_return" in score:
         _log.info("The policy's mean return over %d trials is %g.", score["episodes"], score["mean_return"])
@@ -120,13 +104,6 @@ def _check_method(config: Config, has_init: bool, has_episodes: bool) -> None:
             )
         if agent.curriculum and config.task.two_way:
             raise ConfigError("agent.curriculum cannot lead a task that runs both ways. Set it to false.")
-
-
-def _with_own_copies(config: Config, folder: RunFolder) -> Config:
-    base = config.agent.base
-    base = base.model_copy(update={"policy": base.policy and keep_base(base.policy, folder.path)})
-    agent = config.agent.model_copy(update={"base": base})
-    return config.model_copy(update={"reward": keep_copies(config.reward, folder.path), "agent": agent})
 
 
 def _record_demos(folder: RunFolder, config: Config) -> None:
