@@ -53,16 +53,20 @@ class ActionMap:
         return scaled.clip(space.low, space.high)
 
     def from_env(self, action: Any) -> NDArray[np.float32]:
+        return self.scale(action).clip(-1, 1).astype(np.float32)
+
+    def scale(self, action: Any) -> NDArray[np.float64]:
+        """An action of the environment's in our units, not clipped."""
         flat = np.asarray(action, np.float64).ravel()
         if flat.size != self.size or not np.isfinite(flat).all():
             raise ValueError(f"an action is {self.size} finite numbers, not {action}")
-        return ((flat - self._centre) / np.where(self._reach > 0, self._reach, 1)).clip(-1, 1).astype(np.float32)
+        return (flat - self._centre) / np.where(self._reach > 0, self._reach, 1)
 
 
 class ObservationMap:
     """Images become cameras. The rest is joined into `state`, unless `to_state` makes that.
 
-    With `observe`, only what it selects is read. `paths` names the parts of an observation that are.
+    With `observe`, only what it selects is read.
     """
 
     def __init__(
@@ -77,7 +81,7 @@ class ObservationMap:
         self._vectors: list[tuple[_Path, spaces.Space, NDArray, NDArray, NDArray]] = []
         self.cameras: dict[str, CameraSpec] = {}
         selected = _select(dict(_leaves(space)), observe, name)
-        self.paths = [path for path, _ in _leaves(space) if to_state or path in selected]
+        self._selected = set(map(_dotted, selected))
         for path, (leaf, entries) in selected.items():
             shape = leaf.shape or ()
             if isinstance(leaf, spaces.Box) and leaf.dtype == np.uint8 and len(shape) == 3 and shape[2] == 3:
@@ -101,6 +105,10 @@ class ObservationMap:
         if len({camera.shape for camera in self.cameras.values()}) > 1:
             sizes = ", ".join(f"{key} {camera.shape}" for key, camera in self.cameras.items())
             raise ConfigError(f"{name} has images of several sizes: {sizes}. Resize them with task.gym.wrappers.")
+
+    def reads(self, path: _Path) -> bool:
+        """Whether `convert` may need this part of an observation."""
+        return bool(self._to_state) or _dotted(path) in self._selected
 
     def convert(self, observation: Any) -> Observation:
         """Everything is copied, since an environment may write its next observation over this one."""

@@ -13,6 +13,7 @@ from robot_rl.twin.opengl import create_context
 
 _OVERSAMPLING = 2  # so that edges fall between pixels, as in a real image that is scaled down
 _CELLS = 12  # across a mesh's longest side
+_PLANE_CELLS = 64  # lights are computed at a plane's vertices, so it needs some
 _SHADOW_MAP = 512  # pixels
 _SPARE_GEOMS = 500  # for sites and tendons
 
@@ -72,6 +73,9 @@ def _coarse_copy(model: mujoco.MjModel, side: int, shadows: bool) -> mujoco.MjMo
     quality = drawn.vis.quality
     quality.offsamples, quality.shadowsize = 0, _SHADOW_MAP if shadows else 0
     quality.numslices, quality.numstacks, quality.numquads = 12, 6, 1
+    for plane in np.flatnonzero(drawn.geom_type == mujoco.mjtGeom.mjGEOM_PLANE):
+        half_x, half_y, spacing = drawn.geom_size[plane]
+        drawn.geom_size[plane, 2] = max(spacing, 2 * max(half_x, half_y) / _PLANE_CELLS)
     for mesh in range(drawn.nmesh):
         _cluster_vertices(drawn, mesh)
     return drawn

@@ -24,7 +24,7 @@ class PickCube(gymnasium.ObservationWrapper):
         super().__init__(gymnasium.make("gym_hil/PandaPickCube-v0", max_episode_steps=-1, **keys))
         self._panda: Any = self.env.unwrapped
         self._panda.close()  # which only frees its own renderer
-        # People's recordings show shadows and a reflecting floor, and a policy must see the same.
+        # People's recordings show shadows, and a policy must see the same.
         self._cameras = QuickCameras(self._panda.model, _CAMERAS, size, shadows=True)
         self.observation_space = spaces.Dict(
             {**self._panda.observation_space, **dict.fromkeys(_CAMERAS, image_space(size))}

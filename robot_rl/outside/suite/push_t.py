@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from robot_rl.core.errors import DataError
 from robot_rl.outside.spaces import image_space
 
 _BOARD = 512  # the side of the board, in its own units
@@ -23,6 +24,7 @@ class PushT(gymnasium.Env):
         from gym_pusht.envs import PushTEnv
 
         self._board, self._size = PushTEnv(obs_type="state"), size
+        self._board.reset(seed=0)
         self.action_space = spaces.Box(-_REACH, _REACH, (2,))
         self.observation_space = spaces.Dict(image=image_space(size), agent_pos=spaces.Box(0, _BOARD, (2,)))
 
@@ -45,7 +47,7 @@ class PushT(gymnasium.Env):
     def restore(self, state: NDArray) -> tuple[dict[str, NDArray], bool]:
         """The observation at a recorded state (pusher x, y; block x, y, angle), and whether that is a success."""
         if state.shape != (5,):
-            raise ValueError(f"a state has 5 values (pusher x, y; block x, y, angle), not {state.size}")
+            raise DataError(f"a state has 5 values (pusher x, y; block x, y, angle), not {state.size}")
         board = self._board
         board.agent.position = state[:2].tolist()
         board.block.angle = float(state[4])  # first, since turning the block also moves its origin
