@@ -3,12 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: setup train test lint format docs browser
+.PHONY: setup outside train test lint format docs browser
 
 setup: $(READY)
 
 $(READY): setup.py constraints.txt scripts/setup.sh
 	PYTHON="$(PYTHON)" bash scripts/setup.sh >&2
+	@touch $@
+
+# The outside simulators need an older MuJoCo, and so an environment of their own.
+outside: .venv-outside/ready
+
+.venv-outside/ready: setup.py constraints.txt scripts/setup.sh
+	PYTHON="$(PYTHON)" bash scripts/setup.sh outside >&2
 	@touch $@
 
 train: $(READY)

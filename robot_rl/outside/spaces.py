@@ -130,7 +130,7 @@ def _select(
 ) -> dict[_Path, tuple[spaces.Space, list[slice]]]:
     """The leaves that `observe` names, in the space's order, each with its selected entries if it has any."""
     entries: dict[_Path, list[slice]] = {}
-    for key, part in map(split_selection, observe or [""]):
+    for key, part in map(split_selection, observe) if observe else [("", None)]:
         named = [path for path in leaves if not key or f"{_dotted(path)}.".startswith(f"{key}.")]
         if not named:
             raise unknown_choice(f"key of {name}'s observation in task.gym.observe", key, map(_dotted, leaves))

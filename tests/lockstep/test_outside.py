@@ -67,6 +67,26 @@ def test_a_repeated_action_stops_at_the_success(slide):
     assert double.observations["state"][-1, 2] == single.observations["state"][-1, 2]
 
 
+def test_the_policy_sees_only_what_is_selected_and_the_expert_sees_all(slide):
+    task = [slide, "task.gym.kwargs.images=[16,32]"]
+    (demo,) = episodes(*task, "task.gym.observe=['a[1]',pixels.view1]")
+    assert demo.info.success  # the expert steers by x
+    assert sorted(demo.observations) == ["pixels_view1", "state"]
+    assert demo.observations["state"][1].tolist() == [7.5]
+    (whole,), (part,) = (
+        episodes("task=pendulum", "task.max_steps=2", *more, action=[1]) for more in ([], ["task.gym.observe=['[1:]']"])
+    )
+    assert np.array_equal(part.observations["state"], whole.observations["state"][:, 1:])
+
+
+def test_only_a_success_that_lasts_counts_at_the_last_step(slide):
+    last = [slide, "task.gym.success_at=last"]
+    (stays,) = episodes(*last)
+    assert (stays.info.ending, stays.rewards.tolist()) == ("success", [0] * 11 + [1])
+    (passes,), (gone,) = (episodes(*task, action=[-0.5, 0]) for task in ([slide], last))
+    assert (passes.info.ending, gone.info.ending, gone.rewards.any()) == ("success", "timeout", False)
+
+
 def test_an_expert_class_starts_each_episode_afresh(slide):
     for demo in episodes(slide, "task.gym.expert=test_outside_tasks:Counting.act", seeds=(1, 2)):
         assert demo.actions[:3, 0].tolist() == [0, 0, -1]
@@ -129,6 +149,11 @@ def test_a_dense_task_trains_with_no_demos_and_no_clamp(cli):
         ("task.gripper=true", "task.gripper is for an arm"),
         ("task.gym.success=yes", "info.KEY, terminated, reward"),
         ("task.gym.success=null agent.value_range=[0,1]", "range of the environment's returns"),
+        ("task.gym.observe=[y]", "Choices: a, x"),
+        ("task.gym.observe=['a[2]']", "beyond the 2 entries in 'a'"),
+        ("task.gym.observe=['a[1:1]']", "selects nothing"),
+        ("task.gym.observe=['a[-1]']", "KEY[START:STOP]"),
+        ("task.gym.kwargs.images=[16] task.gym.observe=['pixels[0]']", "entries of the image"),
         ("task.gym.id=CartPole-v1", "Only a Box"),
         ("task.gym.id=Slyde-v0", "Did you mean: `Slide`"),
         ("task.gym.kwargs.action=unbounded", "unbounded actions"),
