@@ -42,10 +42,10 @@ def _info(arguments: Sequence[str]) -> dict[str, Any]:
 
 def _import(arguments: Sequence[str]) -> dict[str, Any]:
     own, others = _take_out(arguments, OWN_KEYS)
-    paths, overrides = split_paths(others, ["path", "out", "topics", *OWN_KEYS])
+    paths, overrides = split_paths(others, ["path", "out", "topics", "columns", *OWN_KEYS])
     refuse_unused("data import", overrides, [*TRAINING_KEYS, "episodes", "seed", "reward"])
     path = required(paths, "path", "a pickle, a dataset, a bag or a folder of them")
-    importer = Importer(path, paths.get("topics"), own, overrides)
+    importer = Importer(path, paths.get("topics"), own, overrides, paths.get("columns"))
     return _store(importer.episodes(), paths) | importer.report()
 
 

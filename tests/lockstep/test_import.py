@@ -16,27 +16,6 @@ DEMOS = [Demo(0, steps=6), Demo(1, steps=9), Demo(2, steps=4)]
 TASK = ("task=reach", "camera.size=16")
 
 
-@pytest.fixture
-def imported(cli, tmp_path):
-    """Imports the folder `in`. Returns the last line and the episodes."""
-
-    def imported(*arguments, out="out"):
-        result = cli("data", "import", "path=in", f"out={out}", *arguments)
-        return result, [stored.load() for stored in find_episodes(tmp_path / out)]
-
-    return imported
-
-
-@pytest.fixture
-def refused(cli):
-    return lambda *arguments: cli("data", "import", "path=in", "out=out", *arguments, fails=True)["error"]
-
-
-@pytest.fixture
-def folder(tmp_path):
-    return tmp_path / "in"
-
-
 @pytest.mark.parametrize("kind", WRITERS)
 def test_every_step_arrives_in_our_frames_with_its_own_images(kind, imported, folder):
     WRITERS[kind](folder, DEMOS)
@@ -159,6 +138,22 @@ def test_a_camera_that_stops_in_a_bag_is_named(refused, folder):
     messages = foreign.cell_messages([Demo(0, steps=12)])
     foreign.write_messages(folder, (each for each in messages if "wrist_2" not in each[1] or each[0] < 100.25))
     assert "/cell/camera/wrist_2/image_raw is silent" in refused()
+
+
+def test_a_bag_of_usb_cams_images_imports_and_one_of_depth_is_refused(imported, refused, folder):
+    def write(encoding):
+        red = np.tile(np.array([81, 90, 81, 240], np.uint8), 16 * 8)  # Y, U, Y, V
+        image = foreign.message("sensor_msgs/Image", foreign.header(), 16, 16, encoding, 0, 32, red)
+        messages = foreign.cell_messages(DEMOS[:1])
+        foreign.write_messages(
+            folder, ((at, topic, image if "camera" in topic else rest) for at, topic, rest in messages)
+        )
+
+    write("16UC1")
+    assert "hold depth" in refused()
+    folder.rename(folder.with_name("depth"))
+    write("yuv422_yuy2")
+    assert np.abs(imported()[1][0].observations["wrist_1"] - np.array([255, 0, 0])).max() < 25
 
 
 @pytest.mark.parametrize("kind", ["serl", "lerobot_v2", "sqlite", "minari_hdf5"])

@@ -153,6 +153,30 @@ def write_lerobot(folder, demos, version=3, dtype="video", rewards=True):
     place("meta/info.json").write_text(json.dumps({**info, "data_path": data, "video_path": video}))
 
 
+def write_table(folder, *episodes, fps=10):
+    """A LeRobot v2 dataset of any columns. An episode maps each name to its rows: numbers, text or frames."""
+    (folder / "data" / "chunk-000").mkdir(parents=True)
+    (folder / "meta").mkdir()
+    features, entries = {}, []
+    for index, episode in enumerate(episodes):
+        count = len(next(iter(episode.values())))
+        columns = {"timestamp": np.arange(count) / fps, "episode_index": np.full(count, index)}
+        for name, values in episode.items():
+            values = np.asarray(values)
+            features[name] = {"dtype": str(values.dtype), "shape": values.shape[1:] or [1]}
+            if values.ndim == 4:
+                features[name]["dtype"] = "image"
+                columns[name] = [{"bytes": packed(frame), "path": "frame.png"} for frame in values]
+            else:
+                columns[name] = values if values.ndim == 1 else _lists(values)
+        pq.write_table(pa.table(columns), folder / "data" / "chunk-000" / f"episode_{index:06d}.parquet")
+        entries.append({"episode_index": index, "length": count, "tasks": ["Pick up the cube"]})
+    (folder / "meta" / "episodes.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in entries))
+    info = {"codebase_version": "v2.1", "fps": fps, "total_episodes": len(episodes), "features": features}
+    info["data_path"] = "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet"
+    (folder / "meta" / "info.json").write_text(json.dumps(info))
+
+
 def box(*shape, dtype="float32"):
     return {"type": "Box", "dtype": dtype, "shape": shape}
 

@@ -53,7 +53,7 @@ class Sidecar:
             return cls(path, EpisodeInfo.model_validate(content.header["info"]), content)
 
     def complete(self, observations: Mapping[str, NDArray], actions: NDArray, rewards: NDArray | None) -> Episode:
-        """The episode, from its rows. The last of the T + 1 `observations` is replaced."""
+        """The episode, from its rows. The last of the T + 1 `observations` is replaced. Its views may be absent."""
         arrays, rewards = self.content.arrays, np.zeros(len(actions)) if rewards is None else rewards
         if _checksum(observations[STATE], actions, rewards) != self.content.header["rows"]:
             raise DataError(
@@ -64,4 +64,6 @@ class Sidecar:
             array[-1] = arrays[f"last/{name}"]
         extras = {name.removeprefix("extras/"): arrays[name] for name in arrays if name.startswith("extras/")}
         actions, rewards = actions.astype(np.float32), rewards.astype(np.float32)
-        return Episode(self.info, whole, actions, rewards, arrays["takeovers"], arrays["timestamps"], extras)
+        cameras = {name: view for name, view in self.info.spec.cameras.items() if name in whole}
+        info = self.info.model_copy(update={"spec": self.info.spec.model_copy(update={"cameras": cameras})})
+        return Episode(info, whole, actions, rewards, arrays["takeovers"], arrays["timestamps"], extras)

@@ -18,7 +18,7 @@ from robot_rl.data.importing.topic_map import TopicMap
 _KINDS: dict[str, Collection[str]] = {
     **dict.fromkeys(("pose", "command"), bag_messages.POSES),
     **dict.fromkeys(("gripper", "gripper_command", "action"), bag_messages.NUMBERS),
-    **dict.fromkeys(("reward", "success", "running"), bag_messages.SCALARS),
+    **dict.fromkeys(("reward", "success", "running", "takeover"), bag_messages.SCALARS),
     "twist": bag_messages.TWISTS,
     "wrench": bag_messages.WRENCHES,
 }
@@ -72,6 +72,7 @@ def _read(path: Path, hints: Hints) -> Iterator[Recording]:
             yield from stepper.take(_absolute(connection.topic), (nanoseconds - reader.start_time) / 1e9, content)
         if short := [topic for topic, count in left.items() if count > 0]:
             raise ValueError(f"{left[short[0]]} messages of {short[0]} are missing")
+        stepper.check_gripper_joint()
         yield from stepper.finish()
     for reason, count in stepper.skipped.items():
         _log.warning("%s: %d commands are not steps, because they came %s.", path, count, reason)

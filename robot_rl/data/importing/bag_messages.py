@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from rosbags.typesys import Stores, get_typestore
 
 from robot_rl.core.errors import DataError
-from robot_rl.core.frames import ENCODINGS, unpack_frame
+from robot_rl.core.ros_images import EncodingError, to_rgb
 from robot_rl.core.state import Image
-from robot_rl.data.importing.views import decode_picture
+from robot_rl.data.importing.views import decode_picture, require_frame_size
 
 
 def _xyz(vector: Any) -> list[float]:
@@ -30,15 +30,18 @@ def _also_stamped(name: str, convert: Callable[[Any], list[float]]) -> dict[str,
 
 
 def _raw_frame(message: Any) -> Image:
-    if message.encoding not in ENCODINGS:
-        raise DataError(f"it has images encoded as '{message.encoding}', not one of {', '.join(ENCODINGS)}")
-    return unpack_frame(message.data, message.encoding, message.height, message.width, message.step)
+    require_frame_size(message.height, message.width)
+    try:
+        return to_rgb(message)
+    except EncodingError as error:
+        raise DataError(str(error)) from error
 
 
 POSES = _also_stamped("Pose", lambda pose: [*_xyz(pose.position), *_xyz(pose.orientation), pose.orientation.w])
 TWISTS = _also_stamped("Twist", lambda twist: _xyz(twist.linear) + _xyz(twist.angular))
 WRENCHES = _also_stamped("Wrench", lambda wrench: _xyz(wrench.force) + _xyz(wrench.torque))
-SCALARS = {f"std_msgs/msg/{name}": lambda message: [message.data] for name in ("Bool", "Float32", "Float64", "Int32")}
+_SCALAR_NAMES = ("Bool", "Float32", "Float64", "Int8", "Int16", "Int32", "Int64", "UInt8", "UInt16")
+SCALARS = {f"std_msgs/msg/{name}": lambda message: [message.data] for name in _SCALAR_NAMES}
 NUMBERS: dict[str, Callable[[Any], Any]] = {
     **POSES,
     **TWISTS,
@@ -60,8 +63,16 @@ def _types() -> Any:
     return get_typestore(Stores.ROS2_HUMBLE)
 
 
-def decode(kind: str, content: bytes) -> tuple[np.ndarray, str]:
-    """A message's numbers or frame, and its `frame_id` if it has one."""
+class Decoded(NamedTuple):
+    """A message's numbers or frame, its `frame_id` if it has one, and the names of its joints if it has any."""
+
+    values: np.ndarray
+    frame_id: str
+    joints: tuple[str, ...]
+
+
+def decode(kind: str, content: bytes) -> Decoded:
     message = _types().deserialize_cdr(content, kind)
     frame_id = message.header.frame_id if hasattr(message, "header") else ""
-    return np.asarray((NUMBERS.get(kind) or FRAMES[kind])(message)), frame_id
+    joints = tuple(sorted(getattr(message, "name", ())))
+    return Decoded(np.asarray((NUMBERS.get(kind) or FRAMES[kind])(message)), frame_id, joints)

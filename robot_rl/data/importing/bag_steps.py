@@ -11,15 +11,18 @@ from numpy.typing import NDArray
 
 from robot_rl.core.errors import DataError
 from robot_rl.data.importing.bag_arm import to_arm
+from robot_rl.data.importing.bag_events import Events, commands_by_step, flags_by_step, rewards_by_step
 from robot_rl.data.importing.bag_messages import decode
+from robot_rl.data.importing.gripper import PRESS
 from robot_rl.data.importing.limits import require_steps
-from robot_rl.data.importing.recording import Hints, Recording, column, rows, sparse_success
+from robot_rl.data.importing.recording import Hints, Recording, column, rows
 from robot_rl.data.importing.topic_map import TopicMap
 from robot_rl.data.importing.views import ViewCutter
 
 _Latest = dict[str, tuple[float, bytes]]
 """The time and content of each topic's newest message. Only those that a step uses are ever decoded."""
 _RATE_TOLERANCE = 0.2
+_GRIPPER = "gripper"  # in `_Latest`: the newest message that has the gripper's joint. A topic starts with a slash.
 
 
 class Stepper:
@@ -36,7 +39,9 @@ class Stepper:
         self._latest: _Latest = {}
         self._now = self._due = self._commanded_at = -math.inf
         self._after: tuple[float, _Latest] | None = None
+        self._other_joints: set[str] = set()
         self.skipped = Counter[str]()
+        self._events: dict[str, Events] = {"takeover": []}
         self._begin()
 
     def take(self, topic: str, time: float, content: bytes) -> Iterator[Recording]:
@@ -48,9 +53,8 @@ class Stepper:
                 self._after = (end, dict(self._latest))
             if time - self._commanded_at > self._gap:
                 yield from self.finish()
-        self._now, self._latest[topic] = time, (time, content)
-        if topic == self._topics.gripper_command:
-            self._grip = float(self._numbers(topic, self._latest)[0])
+        self._now = time
+        self._note(topic, time, content)
         if topic == self._topics.running and not self._says(topic, self._latest):
             yield from self.finish()
         if topic == self._clock:
@@ -65,20 +69,23 @@ class Stepper:
         topics, steps, times = self._topics, len(self._actions), np.array(self._times)
         self._check_rate(times)
         vectors = {name: self._stacked(self._vectors[name], topic) for name, topic in topics.observed.items()}
-        actions, grips = self._stacked(self._actions, self._clock), np.array(self._grips)
-        rewards = column(self._rewards[1:], steps, topics.reward) if topics.reward else None
+        actions = self._stacked(self._actions, self._clock)
+        targets = commands_by_step(self._events["gripper_command"], times)
+        rewards = rewards_by_step(self._events["reward"], times)
         # Success may show a moment after the last step, while the arm settles.
-        success = self._says(topics.success, latest) or self._says(topics.success, self._latest)
-        told = [np.nan_to_num(grips, nan=-1.0)[:, None]] if topics.gripper_command else []
+        success = self._succeeded or self._says(topics.success, latest) or self._says(topics.success, self._latest)
+        successes = np.append(np.zeros(steps - 1, bool), success)
+        joints = self._joints.get("gripper", ())
         yield Recording(
             self._path,
             vectors,
             self._cutter,
-            np.hstack([actions, *told]),
-            rewards,
-            success=success if topics.success else None if rewards is None else sparse_success(rewards),
+            np.column_stack([actions, np.nan_to_num(targets, nan=-1.0)]) if topics.gripper_command else actions,
+            column(rewards, steps, topics.reward) if topics.reward else None,
+            successes=successes if topics.success else None,
+            takeovers=flags_by_step(self._events["takeover"], times) if topics.takeover else None,
             timestamps=times,
-            to_arm=partial(to_arm, topics, vectors, actions, grips, self._frame_ids) if topics.pose else None,
+            to_arm=partial(to_arm, topics, vectors, actions, targets, self._frame_ids, joints) if topics.pose else None,
         )
         self._begin()
 
@@ -87,11 +94,32 @@ class Stepper:
         self._times: list[float] = []
         self._vectors: dict[str, list[NDArray]] = defaultdict(list)
         self._actions: list[NDArray] = []
-        self._rewards: list[float] = []
-        self._grips: list[float] = []
-        self._grip = math.nan
+        # A takeover lasts until its topic says otherwise, even into the next episode.
+        self._events = {"reward": [], "gripper_command": [], "takeover": self._events["takeover"][-1:]}
+        self._succeeded = False
+        self._joints: dict[str, tuple[str, ...]] = {}
         self._frame_ids: dict[str, str] = {}
         self._after = None
+
+    def _note(self, topic: str, time: float, content: bytes) -> None:
+        """Keep a message for the next observation, and any value that a later message must not wipe out."""
+        topics = self._topics
+        self._latest[topic] = (time, content)
+        if topic == topics.gripper:
+            # A gripper may share its topic with the arm, each in messages of its own.
+            joint = topics.gripper_joint
+            if not joint or joint in (joints := decode(self._kinds[topic], content).joints):
+                self._latest[_GRIPPER] = (time, content)
+            else:
+                self._other_joints.update(joints)
+        # Our own actor looks at its sensor once a step, and goes on through a flicker. Others may send one pulse.
+        if topic == topics.success and self._times and self._hints.topics:
+            self._succeeded = self._succeeded or self._says(topic, self._latest)
+        for key, events in self._events.items():
+            if topic == getattr(topics, key):
+                if not self._times:
+                    events.clear()
+                events.append((time, float(self._numbers(topic, self._latest)[0])))
 
     def _command(self, time: float) -> Iterator[Recording]:
         topics, since, self._commanded_at = self._topics, time - self._commanded_at, time
@@ -100,9 +128,10 @@ class Stepper:
         # Of commands that come faster than the rate, the one nearest to each step's time is taken.
         if self._times and time < self._due - min(since, self._period) / 2:
             self.skipped["faster than task.rate_hz"] += 1
+            self._keep_grip()
             return
         self._after = None
-        if self._says(topics.success, self._latest):
+        if self._succeeded or self._says(topics.success, self._latest):
             yield from self.finish()
         elif not self._times and self._silent(time, self._latest):
             self.skipped["while a topic of the observation was silent"] += 1
@@ -111,13 +140,28 @@ class Stepper:
             self._due = (self._due if on_time else time) + self._period
             self._observe(time, self._latest)
             self._actions.append(self._numbers(self._clock, self._latest))
-            self._grips.append(self._grip)
-            self._grip = math.nan
             require_steps(len(self._actions))
 
+    def _keep_grip(self) -> None:
+        """An action that is thinned out may be the only one that moves the gripper."""
+        if self._topics.action and self._topics.pose:
+            action = self._numbers(self._clock, self._latest)
+            if action.shape == self._actions[-1].shape == (7,) and abs(action[6]) > PRESS:
+                self._actions[-1][6] = action[6]
+
     def _silent(self, time: float, latest: _Latest) -> list[str]:
-        needed = [*self._topics.observed.values(), *(self._topics.cameras[name] for name in self._cutter.cameras)]
-        return [topic for topic in needed if topic not in latest or time - latest[topic][0] > self._gap]
+        topics = self._topics
+        needed = {_GRIPPER if name == _GRIPPER else topic: topic for name, topic in topics.observed.items()}
+        needed |= {topics.cameras[name]: topics.cameras[name] for name in self._cutter.cameras}
+        return [topic for key, topic in needed.items() if key not in latest or time - latest[key][0] > self._gap]
+
+    def check_gripper_joint(self) -> None:
+        """At the end of the bag."""
+        if self._other_joints and _GRIPPER not in self._latest:
+            raise DataError(
+                f"{self._topics.gripper} has no joint '{self._topics.gripper_joint}', the map's 'gripper_joint'. "
+                f"It has: {', '.join(sorted(self._other_joints))}"
+            )
 
     def _observe(self, time: float, latest: _Latest) -> None:
         topics = self._topics
@@ -129,16 +173,24 @@ class Stepper:
             )
         self._times.append(time)
         for name, topic in topics.observed.items():
-            self._vectors[name].append(self._numbers(topic, latest))
+            self._vectors[name].append(self._vector(name, topic, latest))
         for name in self._cutter.cameras:
             self._cutter.add(name, self._numbers(topics.cameras[name], latest))
-        # A reward counts once, for the step in which it arrived.
-        fresh = topics.reward in latest and len(self._times) > 1 and latest[topics.reward][0] >= self._times[-2]
-        self._rewards.append(float(self._numbers(topics.reward, latest)[0]) if topics.reward and fresh else 0.0)
-        self._latest.pop(topics.reward or "", None)
+
+    def _vector(self, name: str, topic: str, latest: _Latest) -> NDArray:
+        content = latest[_GRIPPER if name == _GRIPPER else topic][1]
+        values, self._frame_ids[topic], joints = decode(self._kinds[topic], content)
+        if name == _GRIPPER and (joint := self._topics.gripper_joint):
+            values, joints = values[[joints.index(joint)]], (joint,)
+        if self._joints.setdefault(name, joints) != joints:
+            raise DataError(
+                f"the messages of {topic} name different joints: {', '.join(self._joints[name])}, then "
+                f"{', '.join(joints)}. For a gripper, pick one with gripper_joint; else record each on its own topic"
+            )
+        return values
 
     def _numbers(self, topic: str, latest: _Latest) -> NDArray:
-        values, self._frame_ids[topic] = decode(self._kinds[topic], latest[topic][1])
+        values, self._frame_ids[topic], _ = decode(self._kinds[topic], latest[topic][1])
         return values
 
     def _says(self, topic: str | None, latest: _Latest) -> bool:

@@ -10,11 +10,16 @@ from numpy.typing import NDArray
 from robot_rl.core.episode import NO_SEED, Ending, Episode, EpisodeInfo, Origin, Unknown
 from robot_rl.core.errors import DataError
 from robot_rl.core.spec import STATE, OutsideSpec, Spec
+from robot_rl.data.importing.column_map import ColumnMap
+from robot_rl.data.importing.gripper import GripperScale
 from robot_rl.data.importing.limits import MAX_VALUES, require_at_most
+from robot_rl.data.importing.mapped_columns import apply_map
+from robot_rl.data.importing.outcome import is_sparse, steps_to_success, success_flags
 from robot_rl.data.importing.recording import Recording
+from robot_rl.data.importing.task_layout import Numbers, one_arm, same_layout, within_reach
 
 _NO_TASK: set[Unknown] = {"task", "action_scale", "gains", "start_pose"}
-_LARGEST_DELTA = 3.0  # turning a full action into other axes lengthens it, but not by this much
+_ARM_VECTORS = {STATE, "pose", "twist", "wrench", "gripper"}
 
 
 @dataclass(frozen=True)
@@ -28,53 +33,59 @@ class Target:
     """An outside environment's `task.gym.success`."""
     translate: Callable[[Recording, Mapping[str, NDArray]], tuple[NDArray, NDArray]] | None = None
     """An outside environment's state and actions, from a recording and its views."""
+    orientation: NDArray | None = None
+    """The quaternion at the centre of an arm's workspace."""
+    max_steps: int = 0
 
 
 @dataclass
-class _Numbers:
-    state: NDArray
-    actions: NDArray
-    start_pose: list[float] = field(default_factory=list)
-    unknown: set[Unknown] = field(default_factory=set)
-    given: list[str] = field(default_factory=list)
+class Changes:
+    """Everything in the files that was not stored as it was, so that the user can be told."""
+
+    shortened_steps: int = 0
+    """Actions that asked for more than one step can do."""
+    steps_after_success: int = 0
+    changed_rewards: int = 0
+    unused_vectors: set[str] = field(default_factory=set)
 
 
 class Fitter:
     """`success` overrules the file: all, none, reward, terminated or info.KEY."""
 
-    def __init__(self, target: Target | None, rate_hz: float | None, success: str | None) -> None:
-        self._target, self._rate_hz, self._success = target, rate_hz, success
-        self.shortened_steps = 0
-        """How many actions asked for more than one step can do."""
+    def __init__(
+        self, target: Target | None, rate_hz: float | None, success: str | None, columns: ColumnMap | None = None
+    ) -> None:
+        self._target, self._rate_hz, self._success, self._columns = target, rate_hz, success, columns
+        self._gripper_scales: dict[str, GripperScale] = {}
+        self.changes = Changes()
 
     def fit(self, found: Recording, origin: Origin, index: int) -> Episode:
         """Raises `DataError` if it cannot be of the task."""
-        target, steps, views = self._target, len(found.actions), found.cutter.stack()
-        numbers, rate_hz = self._numbers(found, views), self._rate(found)
-        success = self._succeeded(found)
-        rewards = found.rewards
-        if (target and not target.dense) or rewards is None:
-            known = success is not None and not (target and target.dense)
-            rewards = np.append(np.zeros(steps - 1), bool(success)) if known else None
-        missing: dict[Unknown, object] = {
-            "rate": rate_hz,
-            "reward": rewards,
-            "success": success,
-            "takeovers": found.takeovers,
-            "timestamps": found.timestamps,
-        }
-        unknown = {*found.unknown, *numbers.unknown, *(name for name, value in missing.items() if value is None)}
-        given = numbers.given + ["rate"] * bool(self._rate_hz and not found.rate_hz) + ["success"] * bool(self._success)
+        target, views = self._target, found.cutter.stack()
+        if self._columns:
+            found = apply_map(self._columns, found, target.orientation if target else None)
+        numbers, rate_hz = self._numbers(found, views, origin.source), self._rate(found)
+        steps, success = self._outcome(found)
+        rewards = self._rewards(found, steps, success)
+        state, actions = numbers.state[: steps + 1], numbers.actions[:steps]
+        if target and target.spec.arms:
+            actions, shortened = within_reach(actions, target.spec)
+            self.changes.shortened_steps += shortened
+        unknown = {*numbers.unknown, *_lacking(found, steps, rate_hz, rewards, success)}
+        given = numbers.given
+        if self._rate_hz and not found.rate_hz:
+            given.append("rate")
+        if self._success:
+            given.append("success")
         rewards = np.zeros(steps) if rewards is None else rewards
-        takeovers = np.zeros(steps, bool) if found.takeovers is None else found.takeovers.astype(bool)
-        times = np.arange(steps + 1) / (rate_hz or 1) if found.timestamps is None else found.timestamps
-        state, actions = numbers.state.astype(np.float32), numbers.actions.astype(np.float32)
+        takeovers = np.zeros(steps, bool) if found.takeovers is None else found.takeovers[:steps].astype(bool)
+        times = np.arange(steps + 1) / (rate_hz or 1) if found.timestamps is None else found.timestamps[: steps + 1]
         if target:
             spec = target.spec
         else:
             sizes = OutsideSpec(id=origin.format, state_size=state.shape[1], action_size=actions.shape[1])
             spec = Spec(rate_hz=rate_hz or 1, arms={}, cameras=found.cutter.views, outside=sizes)
-        forces = [numbers.state[:, columns.pose.start + 12 :][:, :3] for _, columns in spec.layout]
+        forces = [state[:, columns.pose.start + 12 :][:, :3] for _, columns in spec.layout]
         info = EpisodeInfo(
             task=target.name if target else str(found.task or "unknown")[:200],
             spec=spec,
@@ -83,22 +94,24 @@ class Fitter:
             start_seed=NO_SEED if found.seed is None else found.seed,
             start_pose=numbers.start_pose,
             steps=steps,
-            ending=_ending(found, success),
+            ending=self._ending(found, success),
             takeover_steps=int(takeovers.sum()),
             peak_force=max((float(np.linalg.norm(force, axis=1).max()) for force in forces), default=0.0),
             total_reward=float(rewards.sum()) if target and target.dense else None,
             by_operator=self._success == "all",
             origin=origin.model_copy(update={"unknown": sorted(unknown), "given": sorted(given)}),
         )
-        observations = {STATE: state, **views}
-        return Episode(
-            info, observations, actions, rewards.astype(np.float32), takeovers, times, {}, found.cutter.videos
-        )
+        observations = {STATE: state.astype(np.float32), **{name: view[: steps + 1] for name, view in views.items()}}
+        videos = {source: frames[: steps + 1] for source, frames in found.cutter.videos.items()}
+        actions, rewards = actions.astype(np.float32), rewards.astype(np.float32)
+        return Episode(info, observations, actions, rewards, takeovers, times, {}, videos)
 
     def adopt(self, episode: Episode, origin: Origin) -> Episode:
         """An episode from our own export, which says everything itself."""
         if self._success:
             raise DataError("robot_rl wrote it, with its endings. Leave success= out; data relabel changes them")
+        if self._columns:
+            raise DataError("robot_rl wrote it, in its own layout. Leave columns= out")
         self._require_rate(episode.info.spec.rate_hz)
         if self._target:
             self._target.spec.require_same(episode.info.spec, "it")
@@ -114,22 +127,48 @@ class Fitter:
             self._require_rate(found.rate_hz)
         return self._rate_hz or found.rate_hz
 
-    def _succeeded(self, found: Recording) -> bool | None:
-        signs = {
-            "all": True,
-            "none": False,
-            "reward": None if found.rewards is None else bool(found.rewards[-1] > 0),
-            "terminated": found.terminated,
-            **{f"info.{key}": value for key, value in found.flags.items()},
-        }
-        known = {rule: value for rule, value in signs.items() if value is not None}
-        if self._success and self._success not in known:
-            raise DataError(f"it has nothing for success={self._success} to go by. Choices: {', '.join(known)}")
-        if self._target and self._target.dense:
-            return False
-        return known.get(self._success or (self._target and self._target.success) or "", found.success)
+    def _outcome(self, found: Recording) -> tuple[int, bool | None]:
+        """How many steps are kept, and whether the episode succeeded."""
+        target, recorded = self._target, len(found.actions)
+        if target and target.dense:
+            return recorded, False
+        flags = success_flags(found, self._success, target.success if target else None)
+        if flags is None:
+            return recorded, None
+        # Dense rewards that are stored as they are go on after a success, and so does the episode.
+        ends_at_success = target or found.rewards is None or is_sparse(found.rewards)
+        steps = steps_to_success(flags, found.rewards) if ends_at_success else recorded
+        self.changes.steps_after_success += recorded - steps
+        return steps, bool(flags.any())
 
-    def _numbers(self, found: Recording, views: Mapping[str, NDArray]) -> _Numbers:
+    def _ending(self, found: Recording, success: bool | None) -> Ending:
+        if success:
+            return "success"
+        if found.cut_short:
+            return "interrupted"
+        if success is None or self._ended_by_demonstrator(found):
+            return "unknown"
+        return "failure" if found.terminated else "timeout"
+
+    def _ended_by_demonstrator(self, found: Recording) -> bool:
+        """People stop an outside task when it looks done, as in Push-T, short of its own test and of its time limit."""
+        target = self._target
+        has_verdict = (
+            self._success or found.terminated is not None or (found.rewards is not None and is_sparse(found.rewards))
+        )
+        return bool(target and target.translate and not has_verdict and len(found.actions) < target.max_steps)
+
+    def _rewards(self, found: Recording, steps: int, success: bool | None) -> NDArray | None:
+        """A task with a notion of success pays 1 for it, and nothing else."""
+        target, own = self._target, None if found.rewards is None else found.rewards[:steps]
+        if (target and target.dense) or (own is not None and not target):
+            return own
+        rewards = np.append(np.zeros(steps - 1), float(bool(success)))
+        if own is not None:
+            self.changes.changed_rewards += int((own != rewards).sum())
+        return None if success is None else rewards
+
+    def _numbers(self, found: Recording, views: Mapping[str, NDArray], source: str) -> Numbers:
         target = self._target
         # With images alone the state is one zero, as for an outside environment.
         joined = np.hstack([*found.vectors.values()] or [np.zeros((len(found.actions) + 1, 1))])
@@ -137,59 +176,31 @@ class Fitter:
         if not (joined.size and found.actions.size):
             raise DataError("its states or its actions hold no values")
         if not target:
-            return _Numbers(joined, found.actions, unknown=_NO_TASK)
+            return Numbers(joined, found.actions, unknown=_NO_TASK)
         if target.translate:
-            return _Numbers(*target.translate(found, views))
-        spec = target.spec
-        numbers = _one_arm(found, spec) if found.to_arm else _same_layout(found, found.vectors.get(STATE, joined), spec)
+            return Numbers(*target.translate(found, views))
+        scale = self._gripper_scales.setdefault(source, GripperScale(self._columns.stroke if self._columns else None))
+        if found.to_arm:
+            numbers = one_arm(found, target.spec, scale)
+        else:
+            numbers = same_layout(found.vectors.get(STATE, joined), found.actions, target.spec, scale)
+        if "columns" not in numbers.given and (found.to_arm or STATE in found.vectors):
+            self.changes.unused_vectors |= found.vectors.keys() - _ARM_VECTORS
         numbers.given += ["action_scale", "gains"]
-        numbers.actions = self._within_reach(numbers.actions, spec)
         return numbers
 
-    def _within_reach(self, actions: NDArray, spec: Spec) -> NDArray:
-        """Scaled rather than clipped, so that a motion keeps its direction."""
-        actions, axes = actions.copy(), spec.axis_columns
-        halves = actions[:, axes].reshape(len(actions), -1, 3)
-        excess = np.maximum(1.0, np.abs(halves).max(axis=2, keepdims=True))
-        self.shortened_steps += int((excess > 1.001).any(axis=(1, 2)).sum())
-        actions[:, axes] = (halves / excess).reshape(len(actions), -1)
-        return actions.clip(-1, 1)
 
-
-def _one_arm(found: Recording, spec: Spec) -> _Numbers:
-    arm, *others = spec.arms.values()
-    if others or spec.two_way or arm.wrench:
-        raise DataError("its format gives one arm that follows poses one way, and the task is not of that kind")
-    assert found.to_arm
-    track = found.to_arm(arm)
-    state, actions = track.state, track.axes
-    if arm.gripper:
-        if track.openings is None or track.grips is None:
-            raise DataError("it lacks the gripper's opening or its commands, and task.gripper is true")
-        state, actions = np.column_stack([state, track.openings]), np.column_stack([actions, track.grips])
-    elif track.grips is not None and np.abs(track.grips).max() > 0.5:
-        raise DataError("it moves a gripper, and task.gripper is false")
-    unknown: set[Unknown] = {*track.unknown} if track.start else {*track.unknown, "start_pose"}
-    return _Numbers(state, actions, track.start.as_list() if track.start else [], unknown)
-
-
-def _same_layout(found: Recording, state: NDArray, spec: Spec) -> _Numbers:
-    """The format does not say what its numbers mean, so only the task's own layout can be taken."""
-    if (state.shape[1], found.actions.shape[1]) != (spec.state_size, spec.action_size):
-        raise DataError(
-            f"its state has {state.shape[1]} values and its action {found.actions.shape[1]}, and the task's have "
-            f"{spec.state_size} and {spec.action_size}. Without task=, it is imported as it is"
-        )
-    if (largest := np.abs(found.actions).max()) > _LARGEST_DELTA:
-        raise DataError(f"its actions reach {largest:g}, and the task's are steps from -1 to 1")
-    return _Numbers(state, found.actions, unknown={"start_pose"}, given=["layout"])
-
-
-def _ending(found: Recording, success: bool | None) -> Ending:
-    if success:
-        return "success"
-    if found.cut_short:
-        return "interrupted"
-    if success is None:
-        return "unknown"
-    return "failure" if found.terminated else "timeout"
+def _lacking(
+    found: Recording, steps: int, rate_hz: float | None, rewards: NDArray | None, success: bool | None
+) -> set[Unknown]:
+    values: dict[Unknown, object] = {
+        "rate": rate_hz,
+        "reward": rewards,
+        "success": success,
+        "takeovers": found.takeovers,
+        "timestamps": found.timestamps,
+    }
+    lacking = {*found.unknown, *(name for name, value in values.items() if value is None)}
+    if steps < len(found.actions):
+        lacking.discard("last_observation")
+    return lacking

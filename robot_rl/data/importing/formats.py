@@ -5,7 +5,8 @@ from pathlib import Path
 
 from robot_rl.core.errors import DataError
 
-_READERS = {"serl": "serl", "lerobot": "lerobot", "rosbag2": "bag", "minari": "minari"}
+DEMO_BUFFER = "demo_buffer"
+_READERS = {"serl": "serl", "lerobot": "lerobot", "rosbag2": "bag", "minari": "minari", "npz": "npz"}
 _BY_SUFFIX = {".pkl": "serl", ".pickle": "serl", ".mcap": "rosbag2", ".db3": "rosbag2"}
 _PICKLE_STARTS = tuple(b"\x80" + bytes([protocol]) for protocol in range(2, 6))
 _MAX_DEPTH, _MAX_ENTRIES = 3, 20_000
@@ -33,7 +34,15 @@ def find_sources(path: Path) -> list[Source]:
         raise DataError(f"{path} holds {listed}. Import one format at a time.")
     if not sources:
         raise DataError(f"{path} neither is nor holds {_KNOWN}.")
-    return sources
+    # HIL-SERL saves each takeover twice. The SERL reader finds this copy itself, and flags those steps.
+    copies = {takeovers_of(source.path) for source in sources}
+    return [source for source in sources if source.path.absolute() not in copies]
+
+
+def takeovers_of(path: Path) -> Path | None:
+    """Where a HIL-SERL run keeps the takeovers among the steps in `path`, if that is a file of its buffer."""
+    folder = path.absolute().parent
+    return folder.with_name(DEMO_BUFFER) / path.name if folder.name == "buffer" else None
 
 
 def _file(path: Path) -> Source:
@@ -41,12 +50,15 @@ def _file(path: Path) -> Source:
         folder = path.parents[1] if path.name == "info.json" else path.parent
         if source := _folder(folder):
             return source
+    if path.suffix == ".npz":  # only when it is named: a folder may hold such files for any purpose
+        return Source("npz", path)
     with path.open("rb") as file:
         start = file.read(8)
     if found := _BY_SUFFIX.get(path.suffix) or (start.startswith(_PICKLE_STARTS) and "serl"):
         return Source(found, path)
-    hint = " It is a ROS 1 bag, which rosbags-convert turns into a rosbag2." * start.startswith(b"#ROSBAG")
-    raise DataError(f"{path} is not {_KNOWN}.{hint}")
+    if start.startswith(b"#ROSBAG"):
+        raise DataError(f"{path} is not {_KNOWN}. It is a ROS 1 bag, which rosbags-convert turns into a rosbag2.")
+    raise DataError(f"{path} is not {_KNOWN}.")
 
 
 def _folder(folder: Path) -> Source | None:

@@ -1,7 +1,6 @@
 """LeRobot datasets, v2 and v3. Row t holds an observation, its action, and the reward that followed."""
 
 import logging
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -14,15 +13,15 @@ from numpy.typing import NDArray
 from robot_rl.core.errors import DataError
 from robot_rl.core.spec import STATE
 from robot_rl.data.exporting.sidecar import Sidecar
+from robot_rl.data.importing.lerobot_columns import find_roles, short_name
 from robot_rl.data.importing.lerobot_index import Entry, Info, read_entries, read_info
-from robot_rl.data.importing.limits import MAX_VALUES, blaming, require_at_most
-from robot_rl.data.importing.recording import Found, Hints, Recording, column, rows, sparse_success
+from robot_rl.data.importing.lerobot_order import observes_after_action
+from robot_rl.data.importing.limits import blaming, require_files, require_steps
+from robot_rl.data.importing.recording import Found, Hints, Recording, column, rows
 from robot_rl.data.importing.tables import to_numbers
 from robot_rl.data.importing.video import Video
 from robot_rl.data.importing.views import ViewCutter, ViewOptions, decode_picture
 
-_OUTCOMES = ("next.reward", "next.success", "complementary_info.is_intervention")
-_BOOKKEEPING = ("frame_index", "index", "task_index", "next.done")
 _ROWS_WITH_IMAGES, _ROWS = 16, 1024  # in one batch
 _log = logging.getLogger(__name__)
 
@@ -31,6 +30,7 @@ def read(root: Path, hints: Hints) -> Iterator[Found]:
     info = read_info(root)
     entries = read_entries(root, info)
     with blaming(root), closing(_Dataset(root, info, hints)) as dataset:
+        dataset.prepare(entries)
         for entry in entries:
             with blaming(entry.table):
                 yield dataset.episode(entry)
@@ -65,57 +65,87 @@ class _Table:
 class _Dataset:
     def __init__(self, root: Path, info: Info, hints: Hints) -> None:
         self._root, self._info, self._hints = root, info, hints
-        numeric = sorted(key for key, feature in info.features.items() if feature.is_numeric)
-        self._cameras = {_short(key): key for key, feature in info.features.items() if feature.is_camera}
-        self._images = [key for key in self._cameras.values() if info.features[key].dtype == "image"]
-        self._vectors = sorted((key for key in numeric if key.startswith("observation.")), key=_state_first)
-        self._actions = ["action"] if "action" in numeric else [key for key in numeric if key.startswith("action")]
-        if not self._actions:
-            raise DataError(f"it has no feature 'action'. It has: {', '.join(info.features)}")
-        self._numbers = [*self._vectors, *self._actions, *(key for key in _OUTCOMES if key in numeric)]
-        for key in self._numbers:
-            require_at_most(int(np.prod(info.features[key].shape, dtype=object)), MAX_VALUES, f"values in each '{key}'")
-        self._numbers += ["episode_index", "timestamp"]
-        if left_out := info.features.keys() - {*self._numbers, *self._cameras.values(), *_BOOKKEEPING}:
-            _log.warning("These features of %s are left out: %s.", root, ", ".join(sorted(left_out)))
+        self._roles = roles = find_roles(info, hints.columns)
+        if roles.left_out:
+            _log.warning("These features of %s are left out: %s.", root, ", ".join(roles.left_out))
+        self._cameras, self._numbers = roles.cameras, roles.numbers
+        self._after_action = False
         self._table: _Table | None = None
         self._videos: dict[str, Video] = {}
 
+    def prepare(self, entries: list[Entry]) -> None:
+        """Check that the files which are needed exist, and find out the order within a row."""
+        tables = list(dict.fromkeys(entry.table for entry in entries))
+        require_files(tables)
+        keys = [self._cameras[camera] for camera in ViewCutter(self._hints.views, self._cameras).cameras]
+        videos = [entry.videos[key][0] for entry in entries for key in keys if key in entry.videos]
+        require_files(videos, "camera=none imports the numbers alone")
+        if said := self._hints.columns and self._hints.columns.observed:
+            self._after_action = said == "after_action"
+        elif tables and observes_after_action(tables, self._roles):
+            self._after_action = True
+            _log.warning(
+                "The rows of %s hold the observation after their action, as LeRobot's HIL-SERL recorder wrote them "
+                "before 0.6. Each action is paired with the row before, and each episode's first is left out. "
+                "'observed: before_action' in a columns= map overrules this.",
+                self._root,
+            )
+
     def episode(self, entry: Entry) -> Found:
-        steps, period = entry.length, 1 / self._info.fps
+        count, period, options = entry.length, 1 / self._info.fps, self._hints.views
         sidecar = Sidecar.find(self._root, entry.index)
         # Numbers that were imported as they are can still be given a task, so they take the usual way.
-        if sidecar and sidecar.info.lacks("task") and self._hints.views.views is not None:
+        if sidecar and sidecar.info.lacks("task") and (self._hints.has_task or self._hints.columns):
             sidecar = None
-        options = ViewOptions(sidecar.info.spec.cameras) if sidecar else self._hints.views
-        cutter = ViewCutter(options, self._cameras, steps + 1)
+        if sidecar and options.views != {}:
+            options = ViewOptions(sidecar.info.spec.cameras)
+        cutter = ViewCutter(options, self._cameras, count + 1)
         table = self._read_rows(entry, cutter)
-        times = column(table["timestamp"], steps, "timestamp")
+        times = column(table["timestamp"], count, "timestamp")
         if (np.diff(times) < 0).any():
             raise DataError(f"the timestamps of episode {entry.index} run backwards")
         for camera in cutter.cameras:
             if place := entry.videos.get(self._cameras[camera]):
                 for frame in self._video(camera, place[0]).frames(place[1] + times, period):
                     cutter.add(camera, frame)
-        cutter.repeat_last()
-        vectors = {_short(key): rows(table[key], steps, key)[[*range(steps), -1]] for key in self._vectors}
-        rewards, successes, takeovers = (column(table[key], steps, key) if key in table else None for key in _OUTCOMES)
-        actions = np.hstack([rows(table[key], steps, key) for key in self._actions])
+        found = self._recording(entry, table, cutter, times, self._after_action and not sidecar)
         if sidecar:
-            return sidecar.complete({STATE: vectors[STATE], **cutter.stack()}, actions, rewards)
-        success = None if rewards is None else sparse_success(rewards)
+            return sidecar.complete({STATE: found.vectors[STATE], **cutter.stack()}, found.actions, found.rewards)
+        return found
+
+    def _recording(
+        self, entry: Entry, table: Mapping[str, NDArray], cutter: ViewCutter, times: NDArray, after_action: bool
+    ) -> Recording:
+        roles, count = self._roles, entry.length
+        columns = {key: rows(values, count, key) for key, values in table.items()}
+        observed = {*roles.vectors, *(self._hints.columns.observed_names if self._hints.columns else ())}
+        if after_action:
+            require_steps(count - 1)
+            columns |= {key: values[1:] for key, values in columns.items() if key not in observed}
+        else:
+            cutter.repeat_last()
+            columns |= {key: np.vstack([columns[key], columns[key][-1:]]) for key in observed}
+            times = np.append(times, times[-1] + 1 / self._info.fps)
+        steps = len(times) - 1
+        outcomes = {role: column(columns[key][:steps], steps, key) for role, key in roles.outcomes.items()}
+        if "done" in outcomes and (np.diff(outcomes["done"]) < 0).any():
+            raise DataError(
+                f"episode {entry.index} goes on after '{roles.outcomes['done']}', so it holds several episodes. "
+                "Save each as an episode of its own"
+            )
         return Recording(
             entry.table,
-            vectors,
+            {short_name(key): columns[key] for key in roles.vectors},
             cutter,
-            actions,
-            rewards,
-            success=success if successes is None else bool(successes[-1]),
-            takeovers=takeovers,
-            timestamps=np.append(times, times[-1] + period),
+            np.hstack([columns[key][:steps] for key in roles.actions]),
+            outcomes.get("reward"),
+            successes=outcomes["success"] != 0 if "success" in outcomes else None,
+            columns=columns,
+            takeovers=outcomes.get("takeover"),
+            timestamps=times,
             rate_hz=self._info.fps,
             task=entry.task,
-            unknown=("last_observation",),
+            unknown=() if after_action else ("last_observation",),
         )
 
     def close(self) -> None:
@@ -124,12 +154,14 @@ class _Dataset:
 
     def _read_rows(self, entry: Entry, cutter: ViewCutter) -> Mapping[str, NDArray]:
         """The episode's numbers. Images that are stored in the table go to `cutter`."""
+        images = {
+            name: key for name in cutter.cameras if self._info.features[key := self._cameras[name]].dtype == "image"
+        }
         if not self._table or self._table.path != entry.table or self._table.last_episode > entry.index:
             if self._table:
                 self._table.close()
-            self._table = _Table(
-                entry.table, self._numbers + self._images, _ROWS_WITH_IMAGES if self._images else _ROWS
-            )
+            names = [*self._numbers, *images.values()]
+            self._table = _Table(entry.table, names, _ROWS_WITH_IMAGES if images else _ROWS)
         parts: dict[str, list[NDArray]] = {key: [] for key in self._numbers}
         count = 0
         for batch in self._table.rows_of(entry.index):
@@ -137,8 +169,10 @@ class _Dataset:
                 break
             for key, pieces in parts.items():
                 pieces.append(to_numbers(batch[key], key))
-            for camera in (camera for camera in cutter.cameras if self._cameras[camera] in self._images):
-                for image in batch[self._cameras[camera]].to_pylist():
+            for camera, key in images.items():
+                for image in batch[key].to_pylist():
+                    if not image["bytes"]:
+                        raise DataError(f"it names the images of '{key}' but does not hold them. Try camera=none")
                     cutter.add(camera, decode_picture(image["bytes"]))
         if count != entry.length:
             found = count if count < entry.length else "more"
@@ -151,11 +185,3 @@ class _Dataset:
         if camera not in self._videos:
             self._videos[camera] = Video(path)
         return self._videos[camera]
-
-
-def _short(key: str) -> str:
-    return re.sub(r"^observation\.(images\.)?", "", key)
-
-
-def _state_first(key: str) -> bool:
-    return _short(key) != STATE

@@ -25,11 +25,13 @@ class Feature(BaseModel):
     dtype: str
     shape: tuple[int, ...]
     info: dict[str, Any] | None = None
+    video_info: dict[str, Any] | None = None
 
     @property
     def is_camera(self) -> bool:
         """Depth maps are not."""
-        depth = any(value for key, value in (self.info or {}).items() if key.endswith("is_depth_map"))
+        details = (self.video_info or {}) | (self.info or {})
+        depth = any(value for key, value in details.items() if key.endswith("is_depth_map"))
         return self.dtype in ("video", "image") and 3 in self.shape and not depth
 
     @property
@@ -75,18 +77,17 @@ def read_info(root: Path) -> Info:
 
 
 def read_entries(root: Path, info: Info) -> list[Entry]:
-    """Every episode, after checking that all of their files exist."""
     is_v2, entries = info.codebase_version.startswith("v2."), []
     lists = root / "meta" / ("episodes.jsonl" if is_v2 else "episodes")
     for path in [lists] if is_v2 else sorted(lists.glob("*/[!.]*.parquet")):
         with blaming(path):
+            require_files([path])
             for row in _json_rows(path) if is_v2 else _parquet_rows(path):
                 entries.append(_entry(root, info, row, is_v2))
                 require_at_most(len(entries), MAX_EPISODES, "episodes or more")
     with blaming(root):
         if (listed := len({entry.index for entry in entries})) != info.total_episodes or listed != len(entries):
             raise DataError(f"{lists} lists {listed} episodes, and meta/info.json counts {info.total_episodes}")
-        require_files([path for each in entries for path in (each.table, *(path for path, _ in each.videos.values()))])
     return entries
 
 

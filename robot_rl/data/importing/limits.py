@@ -17,6 +17,7 @@ MAX_EPISODE_BYTES = 1 << 30
 MAX_PICKLE_BYTES = 8 << 30
 _MAX_METADATA_BYTES = 64 << 20
 _MAX_LISTED = 5
+_LFS_START = b"version https://git-lfs"
 
 
 class _BlamedError(DataError):
@@ -51,11 +52,23 @@ def require_steps(steps: int) -> None:
         raise DataError("it has an episode without steps")
 
 
-def require_files(paths: Sequence[Path]) -> None:
-    """Name the files that are missing, before any time is spent on the others."""
-    if missing := [str(path) for path in dict.fromkeys(paths) if not path.is_file()]:
-        more = f", and {len(missing) - _MAX_LISTED} more" * (len(missing) > _MAX_LISTED)
-        raise DataError(f"it lacks {', '.join(missing[:_MAX_LISTED])}{more}")
+def require_files(paths: Sequence[Path], hint: str = "") -> None:
+    """Name the files that are missing, before any time is spent on the others. `hint` is a way to do without them."""
+    unique = list(dict.fromkeys(paths))
+    if missing := [path for path in unique if not path.is_file()]:
+        raise DataError(f"it lacks {_listed(missing)}. {hint}".strip())
+    if pointers := [path for path in unique if _is_lfs_pointer(path)]:
+        raise DataError(f"it has only Git LFS pointers for {_listed(pointers)}. git lfs pull fetches the files")
+
+
+def _listed(paths: Sequence[Path]) -> str:
+    names = ", ".join(map(str, paths[:_MAX_LISTED]))
+    return names if len(paths) <= _MAX_LISTED else f"{names}, and {len(paths) - _MAX_LISTED} more"
+
+
+def _is_lfs_pointer(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_LFS_START)) == _LFS_START
 
 
 def read_metadata(path: Path) -> bytes:

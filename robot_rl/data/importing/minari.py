@@ -86,11 +86,22 @@ class _Hdf5Episode:
             for row in values[start : start + block]:
                 yield row if list(row.shape) == shape else decode_picture(row.tobytes())
 
-    def flags(self) -> dict[str, bool]:
+    def flags(self) -> dict[str, np.ndarray]:
         infos = _child(self._group, "infos") if "infos" in self._group else {}
         found = {name: _child(infos, name) for name in infos}
-        scalars = [name for name, node in found.items() if isinstance(node, h5py.Dataset) and node.ndim == 1]
-        return {name: bool(found[name][-1]) for name in scalars if found[name].dtype.kind in "biuf"}
+        scalars = [
+            name
+            for name, node in found.items()
+            if isinstance(node, h5py.Dataset) and node.shape[1:] in ((), (1,)) and node.ndim
+        ]
+        numeric = [name for name in scalars if found[name].dtype.kind in "biuf"]
+        return {name: _by_step(found[name][-self.steps :], self.steps) for name in numeric}
+
+
+def _by_step(values: Any, steps: int) -> np.ndarray:
+    """(T,) flags, from the last values. `infos` may begin with that of the reset, or have a key only at the end."""
+    flags = np.ravel(values)[-steps:] != 0
+    return np.append(np.zeros(steps - len(flags), bool), flags)
 
 
 def _child(group: Any, name: str) -> Any:
@@ -131,14 +142,16 @@ class _ArrowEpisode:
             return (decode_picture(value.as_py()) for value in values)
         return iter(to_numbers(values, "/".join(path)).reshape(len(values), *shape))
 
-    def flags(self) -> dict[str, bool]:
+    def flags(self) -> dict[str, np.ndarray]:
         if "infos" not in self._table.column_names:
             return {}
-        last = {field.name: self.values(("infos", field.name))[-1].as_py() for field in self._table["infos"].type}
-        last = {
-            name: value[0] if isinstance(value, list) and len(value) == 1 else value for name, value in last.items()
-        }
-        return {name: bool(value) for name, value in last.items() if isinstance(value, int | float)}
+        flags = {}
+        for name in (field.name for field in self._table["infos"].type):
+            cells = self.values(("infos", name)).to_pylist()
+            cells = [cell[0] if isinstance(cell, list) and len(cell) == 1 else cell for cell in cells]
+            if isinstance(cells[-1], int | float):
+                flags[name] = _by_step([bool(cell) for cell in cells], self.steps)
+        return flags
 
 
 class _Layout:
@@ -174,13 +187,19 @@ class _Layout:
             column(episode.numbers((name,), steps), steps, name) for name in ("rewards", "terminations", "truncations")
         )
         flags = episode.flags()
+        vectors = {name: episode.numbers(leaf, steps + 1) for name, leaf in self._vectors.items()}
+        actions = np.hstack([episode.numbers(leaf, steps) for leaf in self._actions])
+        per_step = {"rewards": rewards, **{f"infos.{key}": values for key, values in flags.items()}}
         return Recording(
             path,
-            {name: episode.numbers(leaf, steps + 1) for name, leaf in self._vectors.items()},
+            vectors,
             cutter,
-            np.hstack([episode.numbers(leaf, steps) for leaf in self._actions]),
+            actions,
             rewards,
-            success=next((flags[key] for key in _SUCCESS_KEYS if key in flags), None),
+            successes=next((flags[key] for key in _SUCCESS_KEYS if key in flags), None),
+            reward_is_verdict=False,  # CartPole pays 1 for every step
+            columns={**vectors, "actions": actions, **{name: values[:, None] for name, values in per_step.items()}},
+            takeovers=flags.get("is_intervention"),
             terminated=bool(terminations[-1]),
             cut_short=not (terminations[-1] or truncations[-1]),
             flags=flags,

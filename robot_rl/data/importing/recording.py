@@ -11,6 +11,8 @@ from robot_rl.core.episode import Episode, Unknown
 from robot_rl.core.errors import DataError
 from robot_rl.core.pose import Pose
 from robot_rl.core.spec import ArmSpec
+from robot_rl.data.importing.column_map import ColumnMap
+from robot_rl.data.importing.gripper import GripperTrack
 from robot_rl.data.importing.limits import MAX_VALUES, require_at_most
 from robot_rl.data.importing.topic_map import TopicMap
 from robot_rl.data.importing.views import ViewCutter, ViewOptions
@@ -24,18 +26,26 @@ class Hints:
     rate_hz: float | None = None
     topics: TopicMap | None = None
     start_pose: Pose | None = None
+    columns: ColumnMap | None = None
+    has_task: bool = False
+    restore: Callable[[NDArray], tuple[Mapping[str, NDArray], bool]] | None = None
+    """The observation at a recorded state, and whether that is a success. Some outside environments can tell."""
 
 
 @dataclass(frozen=True, eq=False)
 class ArmTrack:
-    """One arm in our frames and units: `state` (T + 1, 18), `axes` (T, 6), `openings` (T + 1,) and `grips` (T,)."""
+    """One arm in our frames and units: `state` (T + 1, 18) and `axes` (T, 6). Its gripper is in the file's unit."""
 
     state: NDArray
     axes: NDArray
-    openings: NDArray | None
-    grips: NDArray | None
     start: Pose | None
+    gripper: GripperTrack | None
+    grips: NDArray | None
+    """(T,), from -1 for close to 1 for open."""
+    gripper_targets: NDArray | None = None
+    """In place of `grips`: the position that each step asked for, or NaN."""
     unknown: tuple[Unknown, ...] = ()
+    given: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +59,17 @@ class Recording:
     actions: NDArray
     """(T, n)."""
     rewards: NDArray | None = None
-    success: bool | None = None
+    successes: NDArray | None = None
+    """(T,): the file's own flag of success."""
+    reward_is_verdict: bool = True
+    """Whether, without that flag, a reward of 1 means success."""
     terminated: bool | None = None
     cut_short: bool = False
     """Whether the file stops before the episode did."""
-    flags: Mapping[str, bool] = field(default_factory=dict)
-    """The yes-or-no entries of the last step's `info`."""
+    flags: Mapping[str, NDArray] = field(default_factory=dict)
+    """Each (T,): the yes-or-no entries of `info`."""
+    columns: Mapping[str, NDArray] = field(default_factory=dict)
+    """Each (T + 1, n) or (T, n), by the file's own names, for a column map to pick from."""
     takeovers: NDArray | None = None
     timestamps: NDArray | None = None
     """(T + 1,), in seconds."""
@@ -92,9 +107,3 @@ def column(values: ArrayLike, count: int, name: str) -> NDArray[np.float64]:
     if array.shape[1] != 1:
         raise DataError(f"'{name}' has {array.shape[1]} values for each step, not one")
     return array[:, 0]
-
-
-def sparse_success(rewards: NDArray, values: tuple[float, ...] = (0, 1)) -> bool | None:
-    """Whether the last step was paid. None if the rewards take other `values`, and so are no verdict."""
-    sparse = np.isclose(rewards[:, None], values).any(axis=1).all()
-    return bool(rewards[-1] > 0) if sparse else None

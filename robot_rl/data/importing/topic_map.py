@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Collection
-from typing import Literal
 
 from pydantic import Field, model_validator
 
 from robot_rl.core.errors import DataError
-from robot_rl.core.settings import Settings
+from robot_rl.data.importing.arm_state import ArmKeys
 
 _OURS = {
     "pose": "current_pose",
@@ -20,13 +19,14 @@ _OURS = {
 }
 
 
-class TopicMap(Settings):
+class TopicMap(ArmKeys):
     """A step begins with each message of `command` or `action`."""
 
     pose: str | None = None
     twist: str | None = None
     wrench: str | None = None
     gripper: str | None = None
+    gripper_joint: str | None = None
     state: tuple[str, ...] = ()
     cameras: dict[str, str] = {}
     command: str | None = None
@@ -35,10 +35,7 @@ class TopicMap(Settings):
     reward: str | None = None
     success: str | None = None
     running: str | None = None
-    twist_axes: Literal["tool", "base"] = "tool"
-    wrench_axes: Literal["tool", "base"] = "tool"
-    wrench_sign: Literal[1, -1] = 1
-    gripper_open: float = Field(1.0, gt=0)
+    takeover: str | None = None
     gap_seconds: float = Field(0.5, gt=0, le=3600)
 
     @model_validator(mode="after")
@@ -47,6 +44,9 @@ class TopicMap(Settings):
             raise ValueError("it needs either 'command', a topic of target poses, or 'action', a topic of numbers")
         if not (self.observed or self.cameras):
             raise ValueError("it needs 'pose', 'state' or 'cameras'")
+        if self.gripper_joint and not self.gripper:
+            raise ValueError("'gripper_joint' needs 'gripper', a topic of JointState")
+        self.check_stroke()
         return self
 
     @property
@@ -63,4 +63,9 @@ class TopicMap(Settings):
             raise DataError(f"it needs a topic map, as topics=FILE.yaml. It has: {', '.join(sorted(topics))}")
         found = {name: spaces[0] + topic for name, topic in _OURS.items() if spaces[0] + topic in topics}
         views = (re.fullmatch(re.escape(spaces[0]) + r"camera/(\w+)/image_raw", topic) for topic in topics)
-        return cls.model_validate({**found, "cameras": {view[1]: view[0] for view in views if view}})
+        cameras = {view[1]: view[0] for view in views if view}
+        # A gripper that was never told anything has no such topic.
+        gripper = (
+            {"gripper_command": spaces[0] + _OURS["gripper_command"], "gripper_open": 1} if "gripper" in found else {}
+        )
+        return cls.model_validate({**found, **gripper, "cameras": cameras})
