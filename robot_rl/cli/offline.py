@@ -1,7 +1,9 @@
 """`robot-rl offline`: learn from stored episodes alone. No robot moves."""
 
+import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from robot_rl.cli.arguments import refuse_unused, required
@@ -15,10 +17,11 @@ from robot_rl.jobs.rewards import check_reward
 from robot_rl.jobs.run_setup import open_run
 from robot_rl.learning.agents.pipeline import build_learner
 from robot_rl.processes.terminal import ProgressLine
+from robot_rl.runs.dataset_task import dataset_defaults
 from robot_rl.runs.given_episodes import check_extras
 from robot_rl.runs.run_folder import RunFolder
-from robot_rl.runs.sources import find_old
-from robot_rl.runs.warm_start import plan_run
+from robot_rl.runs.sources import find_episodes, find_old
+from robot_rl.runs.warm_start import Plan, plan_run
 from robot_rl.settings.config import Config
 from robot_rl.settings.loading import split_path_pairs
 
@@ -29,7 +32,8 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
     started = time.monotonic()
     pairs, overrides = split_path_pairs(arguments, ("data", "init", "run_dir"))
     refuse_unused("offline", overrides, _ROBOTS_KEYS, "Give it to the robot-rl train that goes on from here.")
-    plan = plan_run(paths := dict(pairs), overrides, ["agent=iql"])
+    paths, data = dict(pairs), [path for key, path in pairs if key == "data"]
+    plan = _plan(paths, data, overrides)
     config = plan.config
     if not plan.resumes:
         required(paths, "data", "a run, or a folder of recorded or imported episodes")
@@ -38,7 +42,7 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
             "robot-rl offline needs an agent with pretrain_updates and no base, such as iql, cal_ql or bc."
         )
     check_reward(config)
-    old = find_old([path for key, path in pairs if key == "data"], config)
+    old = find_old(data, config)
     check_extras(old, config)
     if "run_dir" in paths and ((folder := RunFolder(paths["run_dir"])).demos.paths() or folder.episodes.paths()):
         raise ConfigError(f"{folder.path} has trained on a robot. Give it as data=, and choose a new run_dir.")
@@ -48,6 +52,17 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
         updates = _learn(opened.folder, opened.config)
         measures = report(opened.folder, opened.config.model_copy(update={"transport": "local"}))
         return opened.finish(measures | {"updates": updates}, started)
+
+
+def _plan(paths: Mapping[str, Path], data: Sequence[Path], overrides: Sequence[str]) -> Plan:
+    """Episodes that were imported as they are make a task of their own, unless the run has one already."""
+    resumes = "run_dir" in paths and RunFolder(paths["run_dir"]).stored_config()
+    has_task = resumes or "init" in paths or any(override.startswith("task=") for override in overrides)
+    episodes = [] if has_task else [stored for path in data for stored in find_episodes(path)]
+    if not (episodes and all(stored.info.lacks("task") for stored in episodes)):
+        return plan_run(paths, overrides, ["agent=iql"])
+    with tempfile.TemporaryDirectory() as scratch:
+        return plan_run(paths, overrides, ["agent=iql", *dataset_defaults(episodes, Path(scratch))])
 
 
 def _learn(folder: RunFolder, config: Config) -> int:

@@ -8,6 +8,7 @@ from pathlib import Path
 from robot_rl.core.errors import DataError
 from robot_rl.data.episodes import EpisodeStore, StoredEpisode
 from robot_rl.data.replay.buffer import rows_within
+from robot_rl.runs.dataset_task import fit_to_dataset_task
 from robot_rl.runs.run_folder import RunFolder
 from robot_rl.settings.config import Config
 
@@ -49,6 +50,7 @@ def find_old(paths: Sequence[Path], config: Config, required: bool = True) -> li
         if not (episodes := find_episodes(path) + RunFolder(path).prior.episodes()) and required:
             raise DataError(f"{path} holds no episodes yet.")
         found += episodes
+    found = fit_to_dataset_task(found, config)
     check_replay_room([stored for stored in found if stored.info.success], config)
     check_episodes(found, config)
     return found
@@ -76,8 +78,11 @@ def check_episodes(episodes: Iterable[StoredEpisode], config: Config) -> None:
     """Raise `DataError` at the first episode that is damaged, or is of another spec or task."""
     for stored in episodes:
         if stored.info.lacks("task"):
-            raise DataError(f"{stored.path} was imported as it is. Import it again with the task= that it is of.")
-        if stored.info.lacks("reward"):
+            raise DataError(
+                f"{stored.path} was imported as it is. Import it again with the task= that it is of, "
+                "or give it alone to robot-rl offline, without task=."
+            )
+        if stored.info.lacks("reward") and (config.agent.reinforce or not stored.info.success):
             raise DataError(
                 f"{stored.path} was imported without rewards. Import it again with success=, "
                 "or give it some with robot-rl data relabel."
