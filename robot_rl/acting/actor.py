@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -62,7 +62,7 @@ class Actor:
         self._banked = 0.0
         self._running_since: float | None = None
         self._fault, self._faults = "", 0
-        self._must_confirm = self._warned_of_rate = False
+        self._warned_of_rate = False
 
     @property
     def robot_seconds(self) -> float:
@@ -148,11 +148,12 @@ class Actor:
         if not done():
             self.wait("held", message, done)
             if self.attended and self.requests.started:
-                self.expect_recovery("The pause is over.", confirm=True)
+                self.stop("the run had to pause, and can now go on", needs_person=True)
 
-    def expect_recovery(self, cause: str, confirm: bool) -> None:
-        """Begin the next episode as after a fault. With `confirm`, even an unattended cell waits for a person."""
-        self._fault, self._must_confirm = self._fault or cause, self._must_confirm or confirm
+    def stop(self, reason: str, needs_person: bool = False) -> None:
+        """Latch a stop, and begin the next episode as after a fault."""
+        self._robot.stop(reason, needs_person)
+        self._fault = self._fault or f"Stopped the arm, because {reason}."
 
     def _idle_until(self, done: Callable[[], bool], seconds: float) -> bool:
         deadline = self._robot.clock.steady() + seconds
@@ -199,32 +200,41 @@ class Actor:
         )
         return None if self.requests.verdict == "discard" else self.requests.verdict
 
+    def _needs_person(self) -> bool:
+        return self.attended or self._robot.needs_person
+
     def _recover(self) -> None:
-        robot = self._robot
-
-        def needs_person() -> bool:
-            return self.attended or self._must_confirm or robot.stopped_by_request
-
-        if not needs_person():
+        if not self._needs_person():
             if self._faults > _MAX_FAULTS:
                 raise RobotRLError(f"Gave up after {self._faults} faults in a row. The last: {self._fault}")
-            if not self._idle_until(lambda: needs_person() or self._try_recover(), self.recovery_seconds):
+            if not self._idle_until(lambda: self._needs_person() or self._try_recover(), self.recovery_seconds):
                 raise RobotRLError(f"The cell did not recover within {self.recovery_seconds:.0f} s. {self._fault}")
         while self._fault:
             self._faults = 0
-            self.requests.forget_confirmation()
-            message = f"Waiting for operator/confirm; the arm will then move. {self._fault}"
-            self.wait("needs_confirm", message, lambda: self.requests.confirmed or not needs_person())
-            if not self._try_recover() and not needs_person():
+            if not self._try_recover(self._ask_confirmation()) and not self._needs_person():
                 return  # the next reset fails, and is counted
 
-    def _try_recover(self) -> bool:
+    def _ask_confirmation(self) -> Sequence[str]:
+        """The ids of the stops that stood before the person confirmed. None if they ended the stop some other way."""
+        stop_ids: Sequence[str] = ()
+
+        def answered() -> bool:
+            nonlocal stop_ids
+            if not self.requests.confirmed:
+                stop_ids = self._robot.stop_ids
+            return self.requests.confirmed or not self._needs_person()
+
+        self.requests.forget_confirmation()
+        self.wait("needs_confirm", f"Waiting for operator/confirm; the arm will then move. {self._fault}", answered)
+        return stop_ids if self.requests.confirmed else ()
+
+    def _try_recover(self, confirmed: Sequence[str] = ()) -> bool:
         try:
-            self._robot.recover()
+            self._robot.recover(confirmed)
         except RobotError as error:
             self._fault = str(error)
             return False
-        self._fault, self._must_confirm = "", False
+        self._fault = ""
         return True
 
     def _note_fault(self, error: RobotError) -> None:

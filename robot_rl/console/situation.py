@@ -50,10 +50,9 @@ def who_has_control(controllers: Sequence[Status], actor: Status) -> Control:
 
 def _stopped(controller: Status, actor: Status) -> Control:
     cause = "Someone asked for it." if controller["stopped_by_request"] else f"Cause: {controller['reason']}."
-    if actor.get("fault") and controller["reason"] not in actor["fault"]:
-        cause = actor["fault"]  # the actor is the one who asked
     # An unattended actor tries to recover between episodes. Any other waits in a phase of its own.
     may_recover = actor.get("phase") in ("acting", "resetting", "between") and not actor["paused"]
+    may_recover = may_recover and not controller.get("needs_person")
     outlook = "The actor may resume by itself." if may_recover else "The arm holds until you continue."
     return Control("stopped", "Stopped", f"{cause} {outlook}")
 

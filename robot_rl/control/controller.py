@@ -6,12 +6,14 @@ from typing import Any, Literal
 
 import numpy as np
 
+from robot_rl.control.motion_checks import ImpactCheck, SpeedCheck, StandstillCheck, TrackingCheck, apart
 from robot_rl.control.safety import MAX_COMMAND_EXCESS, SafetyFilter, SafetySettings
+from robot_rl.control.stop_latch import Cause, StopLatch
 from robot_rl.control.workspace import Workspace
 from robot_rl.core.errors import RobotError
 from robot_rl.core.pose import Array, Pose, all_finite, norm
 from robot_rl.core.protocols import Clock
-from robot_rl.core.spec import Gains
+from robot_rl.core.spec import ActionScale, Gains
 from robot_rl.core.state import ArmState
 
 Mode = Literal["waiting", "hold", "command", "reset", "stopped"]
@@ -22,10 +24,8 @@ _MAX_STAMP_AHEAD = 0.1  # s: a stamp from the future would outlive a change of m
 _MAX_ARM_EXCESS = (0.05, 0.5)  # m, rad outside the workspace, within which the arm is led back in
 _MAX_INTRUSION = 0.01  # m into a keep-out box: the arm lags its target, and may cut a corner by less
 _MAX_DISPLACEMENT = (0.04, 0.4)  # m, rad from a hold
-_MAX_DRIFT = 5.0  # N: more at rest is a contact
-_FORCE_SMOOTHING = 0.2  # of each new reading
 _OVERSPEED = 0.25  # m/s above the target's limit
-_STALL_LEAD, _STALL_FORCE, _STALL_MOTION, _STALL_SECONDS = 0.008, 1.0, 0.001, 2.0  # m, N, m, s
+_HARD_PULL, _HARD_SHARE = 0.008, 0.7  # m of lead at which a free arm must move; or this share of the most it can get
 
 
 class Controller:
@@ -39,14 +39,20 @@ class Controller:
         base_frame: str,
         clock: Clock,
         reset_gains: Gains | None = None,
+        *,
+        action_scale: ActionScale | None = None,
+        period: float = 0.1,
+        latch: StopLatch | None = None,
     ) -> None:
+        """Commands come every `period` seconds, and lead the tool by up to `action_scale`."""
         self._workspace, self._limits, self._base_frame, self._clock = workspace, limits, base_frame, clock
         self._task_gains, self._reset_gains = gains, reset_gains or gains
-        self._task_filter = SafetyFilter(workspace, limits, self._task_gains)
-        self._reset_filter = SafetyFilter(workspace, limits, self._reset_gains)
-        self.mode: Mode = "waiting"
-        self.stop_reason = ""
-        self.stopped_by_request = False
+        self._task_filter = SafetyFilter(workspace, limits, self._task_gains, period)
+        self._reset_filter = SafetyFilter(workspace, limits, self._reset_gains, period=0.0)
+        longest = min((action_scale or ActionScale()).translation, limits.max_force / gains.stiffness)
+        self._hard_command = min(_HARD_PULL, _HARD_SHARE * longest)
+        self._latch = latch or StopLatch()
+        self._mode: Mode = "waiting"
         self.rejected = 0
         self.last_rejection = ""
         self._arm: ArmState | None = None
@@ -54,10 +60,27 @@ class Controller:
         self._target: Pose | None = None
         self._goal: Pose | None = None
         self._state_at = self._request_at = self._mode_stamp = -math.inf
-        self._force = self._resting_force = np.zeros(3)
         self._push: Array | None = None
         self._pushed_at = -math.inf
-        self._stalled_since: tuple[float, Pose] | None = None
+        self._impacts, self._speed, self._tracking = ImpactCheck(limits.stop_force), SpeedCheck(limits), TrackingCheck()
+        self._standstill: StandstillCheck | None = None
+
+    @property
+    def mode(self) -> Mode:
+        return "stopped" if self._latch.engaged else self._mode
+
+    @property
+    def stop_reason(self) -> str:
+        return self._latch.stop.reason
+
+    @property
+    def stop_id(self) -> str:
+        """What a confirmation of the standing stop has to name."""
+        return self._latch.stop.id
+
+    @property
+    def needs_person(self) -> bool:
+        return self._latch.stop.needs_person
 
     @property
     def gains(self) -> Gains:
@@ -80,7 +103,9 @@ class Controller:
         return {
             "mode": self.mode,
             "reason": self.stop_reason,
-            "stopped_by_request": self.stopped_by_request,
+            "stopped_by_request": self._latch.stop.cause == "request",
+            "needs_person": self.needs_person,
+            "stop_id": self.stop_id,
             "rejected": self.rejected,
             "last_rejection": self.last_rejection,
         }
@@ -92,7 +117,7 @@ class Controller:
         self._goal = pose.normalised()
         self._request_at = self._clock.steady()
         # No barrier is needed here: a reset shuts commands out until the hold that follows it.
-        self.mode = source
+        self._mode = source
         if source == "reset":
             self._push = None
         return True
@@ -129,15 +154,22 @@ class Controller:
         self.check_timeouts()
         elapsed, self._state_at, self._arm = min(now - self._state_at, _MAX_TICK), now, arm
         if self.mode == "waiting":
-            self._hold("hold")
+            self._hold()
         # An arm in a fault ignores targets and may be moved by hand. It must not be pulled back once recovered.
         if self._target is None or self._arm_fault:
-            self._target = arm.pose
-        elif self._goal is None and self._displaced(arm.pose, self._target):
-            self._target = arm.pose  # or it would travel all the way back once it is let go
+            self._target, self._standstill = arm.pose, None
+        elif self.mode == "stopped":
+            self._watch_standstill(arm, self._target, now)
+        elif self._goal is None and apart(arm.pose, self._target, _MAX_DISPLACEMENT):
             self.stop("the tool was moved away from where it was held")
-        if danger := self._danger(arm) or self._stall(arm, self._target, now):
-            self.stop(danger)
+        reasons = (
+            self._danger(arm),
+            self._impacts.reason(arm),
+            self._speed.reason(arm, now),
+            self._tracking.reason(arm, self._goal is None, self._pulls_hard(arm, self._target), now),
+        )
+        for reason in filter(None, reasons):
+            self.stop(reason)
         if self._goal is not None:
             limits = self._reset_filter if self.mode == "reset" else self._task_filter
             self._target = limits.step(self._target, self._goal, arm, elapsed)
@@ -153,7 +185,7 @@ class Controller:
             self._arm = self._target = None
             self.stop(f"no arm state for {self._limits.state_timeout} s")
         elif self._goal is not None and now - self._request_at > self._limits.command_timeout:
-            self._hold("hold")
+            self._hold()
 
     def report_arm_fault(self, fault: str) -> None:
         """Take the arm's own fault message; an empty one means that it has none."""
@@ -161,33 +193,50 @@ class Controller:
         if fault:
             self.stop(f"the arm reports a fault: {fault}")
 
-    def stop(self, reason: str, by_request: bool = False) -> None:
-        """Hold the measured pose and ignore every request until `resume`."""
-        self.stopped_by_request |= by_request
-        if self.mode != "stopped":
-            self.stop_reason = reason
-            self._hold("stopped")
+    def stop(self, reason: str, cause: Cause = "fault") -> None:
+        """Hold the measured pose and ignore every request until `resume` or `recover`."""
+        if not self._latch.engaged:
+            self._hold()
+        self._latch.engage(reason, cause)
 
     def hold(self) -> None:
         """End the present motion now, as its timeout would later. Nothing is latched."""
         if self._goal is not None:
-            self._hold("hold")
+            self._hold()
 
     def resume(self) -> None:
-        """Leave a stop, from the measured pose. Raises `RobotError` while its cause persists."""
-        if self.mode != "stopped":
+        """A person ends a stop. The arm goes on from the measured pose. Raises `RobotError` while a cause persists."""
+        if not self._latch.engaged:
             return
         self.check_timeouts()
         cause = "no arm state" if self._arm is None else self._arm_fault or self._danger(self._arm)
         if cause:
             raise RobotError(f"Cannot resume: {cause}.")
-        self.stop_reason, self.stopped_by_request = "", False
-        self._hold("hold")
+        self._latch.release()
+        self._hold()
 
-    def _hold(self, mode: Mode) -> None:
+    def recover(self, confirmed: str = "") -> None:
+        """An actor's `resume`. It ends a stop that takes a person only if they have `confirmed` its `stop_id`."""
+        self._latch.require_release_by_actor(confirmed)
+        self.resume()
+
+    def _hold(self) -> None:
         # Latched once: following the measured pose would let the arm drift under any load.
-        self.mode, self._goal, self._push, self._mode_stamp = mode, None, None, self._clock.stamp()
-        self._target = None if self._arm is None else self._arm.pose
+        self._mode, self._goal, self._push, self._mode_stamp = "hold", None, None, self._clock.stamp()
+        self._target, self._standstill = None if self._arm is None else self._arm.pose, None
+
+    def _watch_standstill(self, arm: ArmState, held: Pose, now: float) -> None:
+        """The hold never follows the tool, since whatever moves it would then move it for ever."""
+        self._standstill = self._standstill or StandstillCheck(held, now)
+        if reason := self._standstill.reason(arm, now):
+            self.stop(reason, "interruption")
+        if self._standstill.let_go(arm, held):
+            self._target = arm.pose  # or it would return to whatever someone has pushed it away from
+
+    def _pulls_hard(self, arm: ArmState, target: Pose) -> bool:
+        if self._goal is None or self._push is not None:
+            return False
+        return norm(target.position - arm.pose.position) > (_HARD_PULL if self.mode == "reset" else self._hard_command)
 
     def _reject(self, topic: str, objection: str) -> bool:
         self.rejected += 1
@@ -217,11 +266,6 @@ class Controller:
             return "its stamp is not the present time"
         return ""
 
-    @staticmethod
-    def _displaced(pose: Pose, held: Pose) -> bool:
-        way = pose.offset_to(held)
-        return norm(way[:3]) > _MAX_DISPLACEMENT[0] or norm(way[3:]) > _MAX_DISPLACEMENT[1]
-
     def _danger(self, arm: ArmState) -> str:
         if (force := norm(arm.wrench[:3])) > self._limits.stop_force:
             return f"a force of {force:.0f} N is above safety.stop_force"
@@ -232,19 +276,4 @@ class Controller:
             return f"the tool is {metres:.3f} m and {radians:.2f} rad outside task.workspace"
         if (metres := self._workspace.intrusion(arm.pose.position)) > _MAX_INTRUSION:
             return f"the tool is {metres:.3f} m inside a box of task.workspace.keep_out"
-        return ""
-
-    def _stall(self, arm: ArmState, target: Pose, now: float) -> str:
-        """Notice an arm that is pulled hard, touches nothing and still does not move."""
-        # A real wrench is noisy and drifts, so what counts is its smoothed change since the arm last rested.
-        self._force = self._force + _FORCE_SMOOTHING * (arm.wrench[:3] - self._force)
-        if self._goal is None and norm(self._force) < _MAX_DRIFT:
-            self._resting_force = self._force
-        pulled = self._goal is not None and norm(target.position - arm.pose.position) > _STALL_LEAD
-        if not pulled or self._push is not None or norm(self._force - self._resting_force) > _STALL_FORCE:
-            self._stalled_since = None
-        elif self._stalled_since is None or norm(arm.pose.position - self._stalled_since[1].position) > _STALL_MOTION:
-            self._stalled_since = (now, arm.pose)
-        elif now - self._stalled_since[0] > _STALL_SECONDS:
-            return "the arm ignores its targets in free space; check that its own controller is active"
         return ""

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from robot_rl.control.workspace import Workspace
-from robot_rl.core.pose import Array, Pose, norm
+from robot_rl.core.pose import Array, Pose, limit_norm, norm
 from robot_rl.core.settings import Settings
 from robot_rl.core.spec import Gains
 from robot_rl.core.state import ArmState
@@ -16,6 +16,7 @@ MAX_COMMAND_EXCESS = 0.25  # m outside the workspace: further than this is a mis
 _APPROACH_SPEED = 0.05  # m/s, for an arm that starts outside the workspace
 _OUTSIDE = 0.005  # m: a hold at the edge may lie outside by less
 _INERTIA = np.repeat([12.0, 0.5], 3)  # kg, kg m^2: about the most that an FR3 has at its tool
+_BRAKING, _FRICTION = 250.0, 5.0  # N for each m/s that the tool is from its limit; N that its joints take
 _LOOK_AHEAD = 0.06  # s in which a wrench may use up the room that is left: three ticks
 
 
@@ -27,7 +28,7 @@ class SafetySettings(Settings):
     max_rotation_speed: RadiansPerSecond = Field(1.5, gt=0, le=2.5)
     """Of the tool."""
     speed_scale: Factor = Field(1.0, ge=0.05, le=1)
-    """Scales both speeds."""
+    """The share of its usual speed at which the arm moves."""
     max_force: Newtons = Field(35.0, gt=0, le=150)
     """The hardest steady push."""
     max_torque: NewtonMetres = Field(8.0, gt=0, le=30)
@@ -46,14 +47,18 @@ class SafetySettings(Settings):
         return self
 
     def slowed(self, scale: float) -> "SafetySettings":
-        """These limits, at no more than `scale` of full speed."""
-        return self.model_copy(update={"speed_scale": min(scale, self.speed_scale)})
+        """These limits, with top speeds of no more than `scale` of theirs. Motion below those stays as it is."""
+        share = min(1.0, scale / self.speed_scale)
+        speeds = {"max_speed": share * self.max_speed, "max_rotation_speed": share * self.max_rotation_speed}
+        return self.model_copy(update=speeds)
 
 
 class SafetyFilter:
     """Moves a target towards a goal without leaving the limits."""
 
-    def __init__(self, workspace: Workspace, limits: SafetySettings, gains: Gains) -> None:
+    def __init__(self, workspace: Workspace, limits: SafetySettings, gains: Gains, period: float) -> None:
+        """Goals come every `period` seconds."""
+        self._period = period
         self._workspace = workspace
         self._limits = limits
         self._gains = gains
@@ -68,12 +73,14 @@ class SafetyFilter:
         space, limits = self._workspace, self._limits
         measured, current = space.coordinates(arm.pose), space.coordinates(target)
         lead = _limit_pair(space.clamp(space.coordinates(goal)) - measured, *self._max_lead)
-        lead[:3] = self._yield_to_force(lead[:3], arm)
+        lead[:3] = self._yield_to_force(self._brake(lead[:3], arm), arm)
         way = space.clamp(measured + lead) - current
         speed, rotation_speed = limits.speed_scale * limits.max_speed, limits.speed_scale * limits.max_rotation_speed
         if space.depth(current[:3]) < -_OUTSIDE:
             speed = min(speed, _APPROACH_SPEED)
         step = _limit_pair(way, speed * seconds, rotation_speed * seconds)
+        if limits.speed_scale < 1:
+            step = self._slow(step, space.coordinates(goal) - measured, measured - current, seconds)
         step[:3] = space.free_step(current[:3], step[:3])
         return space.pose(current + step)
 
@@ -101,6 +108,40 @@ class SafetyFilter:
             if norm(motion[half]) > top_speed and push[half] @ motion[half] > 0:
                 push[half] = 0
         return pose.to_own_axes(push)
+
+    def _slow(self, step: Array, asked: Array, to_tool: Array, seconds: float) -> Array:
+        """Shorten a (6,) step to `speed_scale` of the speed that a goal, `asked` away from the tool, usually gives.
+
+        An action's speed is far below `max_speed`, so scaling that would slow nothing. And a scaled action
+        would not overcome the joints' friction, as a slow target does in the end.
+        """
+        limits, gains, step = self._limits, self._gains, step.copy()
+        for half, top_speed, lag, clip in (
+            (slice(0, 3), limits.max_speed, gains.damping / gains.stiffness, gains.clip),
+            (
+                slice(3, 6), limits.max_rotation_speed,
+                gains.rotation_damping / gains.rotation_stiffness, gains.rotation_clip,
+            ),
+        ):  # fmt: skip
+            distance, length = norm(asked[half]), norm(step[half])
+            if not length:
+                continue
+            # The goal stands for a period, the target takes time to get there, and the tool lags the target.
+            usual = min(distance / (self._period + lag + distance / (2 * top_speed)), clip / lag)
+            slackening = float(to_tool[half] @ step[half]) / length  # that far, the step only relaxes the spring
+            step[half] = limit_norm(step[half], max(limits.speed_scale * usual * seconds, slackening))
+        return step
+
+    def _brake(self, lead: Array, arm: ArmState) -> Array:
+        """Near the speed limit, shorten the (3,) lead along the measured motion. Above it, reverse it."""
+        limits, gains, speed = self._limits, self._gains, norm(arm.twist[:3])
+        top_speed = limits.speed_scale * limits.max_speed
+        if speed < top_speed / 2:  # the direction may be noise
+            return lead
+        along = arm.pose.rotation @ arm.twist[:3] / speed
+        pull = _FRICTION + gains.damping * top_speed + _BRAKING * (top_speed - speed)
+        excess = float(lead @ along) - max(pull / gains.stiffness, -self._max_lead[0])
+        return limit_norm(lead - excess * along, self._max_lead[0]) if excess > 0 else lead
 
     def _fade_at_walls(self, push: Array, arm: ArmState) -> Array:
         """Weaken a base-axes push so that the place to which the tool would coast stays in the workspace."""

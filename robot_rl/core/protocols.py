@@ -1,5 +1,6 @@
 """The seams at which ROS, the twin and the learner plug in."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -27,8 +28,12 @@ class Cell(Protocol):
     def clock(self) -> Clock: ...
 
     @property
-    def stopped_by_request(self) -> bool:
-        """Whether someone asked the controller to stop. Only a person may undo that."""
+    def needs_person(self) -> bool:
+        """Whether a stop stands that only a person may end."""
+
+    @property
+    def stop_ids(self) -> Sequence[str]:
+        """Those of the standing stops. A confirmation names them, so that it cannot end a later one."""
 
     @property
     def stick_has_moved(self) -> bool:
@@ -43,8 +48,14 @@ class Cell(Protocol):
     def idle(self, seconds: float) -> None:
         """Let time pass, and keep listening."""
 
-    def recover(self) -> None:
-        """Clear the arm's fault and the controller's stop. Raises `RobotError` if the cause persists."""
+    def stop(self, reason: str, needs_person: bool = False) -> None:
+        """Latch a stop in every controller."""
+
+    def recover(self, confirmed: Sequence[str] = ()) -> None:
+        """Clear the arm's fault and the controller's stop, given the `stop_ids` that a person has confirmed.
+
+        Raises `RobotError` if the cause persists, or if a stop takes a person and is not among them.
+        """
 
 
 class Robot(Cell, Protocol):

@@ -8,6 +8,7 @@ from robot_rl.acting.policies.nudge import Nudge
 from robot_rl.acting.status import ActorStatus
 from robot_rl.control.controller import Controller
 from robot_rl.control.reset import ResetMotion
+from robot_rl.control.stop_latch import StopLatch
 from robot_rl.core.protocols import Clock, Robot
 from robot_rl.jobs.rewards import build_reward
 from robot_rl.settings.config import Config
@@ -38,9 +39,19 @@ def build_actor(
     return actor
 
 
-def build_controller(config: Config, clock: Clock) -> Controller:
+def build_controller(config: Config, clock: Clock, latch: StopLatch | None = None) -> Controller:
     task = config.task
-    return Controller(task.workspace, config.safety, task.gains, config.robot.base_frame, clock, task.reset.gains)
+    return Controller(
+        task.workspace,
+        config.safety,
+        task.gains,
+        config.robot.base_frame,
+        clock,
+        task.reset.gains,
+        action_scale=task.action_scale,
+        period=1 / task.rate_hz,
+        latch=latch,
+    )
 
 
 def build_reset(config: Config, seed: int, clock: Clock, count: int = 0) -> ResetMotion:

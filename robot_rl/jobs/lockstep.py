@@ -1,5 +1,7 @@
 """`transport=local`: the twin, controller, reset and operator in one process, on simulated time."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from robot_rl.acting.status import ActorStatus
@@ -76,8 +78,12 @@ class LockstepRobot:
         self._tick()
 
     @property
-    def stopped_by_request(self) -> bool:
-        return any(arm.controller.stopped_by_request for arm in self.arms)
+    def needs_person(self) -> bool:
+        return any(arm.controller.needs_person for arm in self.arms)
+
+    @property
+    def stop_ids(self) -> list[str]:
+        return [arm.controller.stop_id for arm in self.arms]
 
     @property
     def stick_has_moved(self) -> bool:
@@ -126,12 +132,16 @@ class LockstepRobot:
         for _ in range(max(1, round(seconds / TICK))):
             self._tick()
 
-    def recover(self) -> None:
+    def stop(self, reason: str, needs_person: bool = False) -> None:
+        for arm in self.arms:
+            arm.controller.stop(reason, "interruption" if needs_person else "fault")
+
+    def recover(self, confirmed: Sequence[str] = ()) -> None:
         for arm in self.arms:
             arm.simulated.recover()
         self._tick()
-        for arm in self.arms:
-            arm.controller.resume()
+        for index, arm in enumerate(self.arms):
+            arm.controller.recover(confirmed[index] if confirmed else "")
 
     def close(self) -> None:
         self.cameras.close()
@@ -139,8 +149,7 @@ class LockstepRobot:
     def _raise_if_stopped(self) -> None:
         for arm in self.arms:
             if arm.controller.mode == "stopped":
-                for other in self.arms:
-                    other.controller.stop("the other arm has stopped")
+                self.stop("the other arm has stopped")
                 raise RobotError(f"The controller has stopped: {arm.controller.stop_reason}.")
 
     def _tick(self) -> None:

@@ -10,6 +10,7 @@ from std_msgs.msg import String
 
 from robot_rl.acting.operator_requests import REQUESTS
 from robot_rl.acting.status import ActorStatus
+from robot_rl.control.interruptions import InterruptionWatch
 from robot_rl.core import signals
 from robot_rl.evaluation import tally
 from robot_rl.jobs.build import build_actor
@@ -18,6 +19,7 @@ from robot_rl.nodes.client.learner_link import RosLink
 from robot_rl.nodes.client.robot import RosRobot
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import LATCHED, JobNode, run_node
+from robot_rl.nodes.common.supervision import state_file, supervisor_is_suspended
 from robot_rl.processes.job import Job
 
 _STATUS_SECONDS, _FLUSH_SECONDS = 0.5, 3.0
@@ -33,7 +35,9 @@ class ActorNode(JobNode):
         self._act = prepare(job)  # now, because seconds of loading after the connection would look like silence
         super().__init__("actor", job, context)
         self._status = ActorStatus()
-        self._robot = RosRobot(self, signals.check_quit)
+        self._robot = RosRobot(
+            self, signals.check_quit, InterruptionWatch(self.clock, self.config.robot.attended, supervisor_is_suspended)
+        )
         self._actor = build_actor(job.config, self._robot, self._status, signals.stop_requested)
         self._requests = self._actor.requests
         self._statuses: list[Any] = []
@@ -54,7 +58,7 @@ class ActorNode(JobNode):
         ]
         self._histories = self.create_publisher(String, "actor/history", LATCHED)
         for name in REQUESTS:
-            self.offer(f"operator/{name}", partial(self._requests.request, name))
+            self.offer(f"operator/{name}", partial(self._request, name))
         for arm in self._robot.arms:
             arm.teleop.on_press = self._press
         if self.job.restarted:
@@ -112,12 +116,26 @@ class ActorNode(JobNode):
                 _log.warning("The learner may lack some episodes. To send them, run the same command again.")
 
     def _take_over(self) -> None:
-        """Nobody knows what its predecessor was told, so anything but our own twin waits for a person."""
-        is_twin = self.config.robot.kind == "twin"
+        """Anything but our own twin waits for a person, who cannot know what became of their last request."""
         self._requests.request("start")  # one confirmation stands for both
-        self._actor.expect_recovery("The actor was restarted after a failure.", confirm=not is_twin)
-        for arm in self._robot.arms:
-            arm.stopped_by_us = is_twin
+        if state_file().exists():
+            self._requests.request("pause")
+        self._actor.stop("the actor was restarted after a failure", needs_person=self.config.robot.kind != "twin")
+
+    def _request(self, name: str) -> str:
+        answer = self._requests.request(name)
+        self._save_pause()
+        return answer
+
+    def _save_pause(self) -> None:
+        """A pause outlives this process, as an empty file."""
+        if not self._requests.paused:
+            state_file().unlink(missing_ok=True)
+            return
+        try:
+            state_file().touch()
+        except OSError as error:
+            _log.warning("A restart of the actor would forget this pause: %s", error)
 
     def _publish_history(self) -> None:
         """Only for a listener, and only after a change, since it takes a few milliseconds."""
@@ -129,6 +147,7 @@ class ActorNode(JobNode):
 
     def _press(self, requests: list[str], grips: bool) -> None:
         if answer := self._requests.press(requests, grips):
+            self._save_pause()
             _log.info(answer)
 
 

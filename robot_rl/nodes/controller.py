@@ -11,10 +11,14 @@ from geometry_msgs.msg import PoseStamped, WrenchStamped
 from std_msgs.msg import Float64MultiArray, String
 
 from robot_rl.control.controller import Source
+from robot_rl.control.interruptions import InterruptionWatch
+from robot_rl.control.motion_checks import MOVED_IN_STOP
+from robot_rl.control.stop_latch import Cause, StopLatch
 from robot_rl.jobs.build import build_controller
-from robot_rl.nodes.common import messages
+from robot_rl.nodes.common import messages, stop_service
 from robot_rl.nodes.common.base import LATCHED, RELIABLE, SENSOR, JobNode, run_node
 from robot_rl.nodes.common.listeners import ArmListener
+from robot_rl.nodes.common.supervision import state_file, supervisor_is_suspended
 from robot_rl.processes.job import Job
 
 _WATCHDOG_SECONDS, _STATUS_SECONDS, _WARNING_SECONDS = 0.05, 0.2, 5.0
@@ -28,10 +32,16 @@ class ControllerNode(JobNode):
         super().__init__("controller", job, context)
         config, cell = self.config, job.whole or self.config
         self._frame = config.robot.base_frame
-        self._controller = build_controller(config, self.clock)
-        self._needs_person = job.restarted and config.robot.kind != "twin"
-        if job.restarted:  # a stop that its predecessor had latched must not be lost
-            self._controller.stop("it was restarted after a failure")
+        latch = StopLatch(state_file())
+        if job.restarted:
+            latch.restart(real_arm=config.robot.kind != "twin")
+        else:
+            latch.start()
+        self._controller = build_controller(config, self.clock, latch)
+        # A user's own program sends the commands itself, so they end when it is suspended.
+        self._interruptions = InterruptionWatch(
+            self.clock, False, lambda: job.has_operator and supervisor_is_suspended()
+        )
         self._identity = {
             "cell_id": uuid.uuid4().hex[:12],
             "task": config.task.name,
@@ -48,7 +58,7 @@ class ControllerNode(JobNode):
         self._states = self.create_publisher(String, "controller/state", LATCHED)
         self._published: tuple[object, ...] = ()
         self._published_at = self._warned_at = -math.inf
-        self._rival = ""
+        self._rival, self._moved_in_stop = "", False
         self._arm = ArmListener(self, on_pose=self._pose_callback)
         self.create_subscription(DiagnosticStatus, "arm/state", self._arm_state_callback, SENSOR)
         for source in ("command", "reset"):
@@ -61,6 +71,14 @@ class ControllerNode(JobNode):
         self.offer("controller/stop", self._stop)
         self.offer("controller/hold", self._hold)
         self.offer("controller/resume", self._resume)
+        stop_service.serve(
+            self,
+            {
+                "fault": partial(self._latch, cause="fault"),
+                "interruption": partial(self._latch, cause="interruption"),
+                "recover": self._recover,
+            },
+        )
         self.create_timer(_WATCHDOG_SECONDS, self._watchdog_callback)
 
     def problem(self) -> str:
@@ -118,13 +136,18 @@ class ControllerNode(JobNode):
         self._rival = next((topic for topic in self._exclusive if self.count_publishers(topic) > 1), "")
         if self._rival:
             self._controller.stop(f"{self._rival} has a second publisher; give each cell its own namespace")
+        if interruption := self._interruptions.take():
+            self._latch(interruption, "interruption")
         self._controller.check_timeouts()
         self._publish_state()
 
-    def _stop(self) -> str:
-        self._controller.stop("controller/stop was called", by_request=True)
+    def _latch(self, reason: str, cause: Cause) -> None:
+        self._controller.stop(reason, cause)
         self._publish_target()  # without waiting for the next pose
         self._publish_state()
+
+    def _stop(self) -> str:
+        self._latch("controller/stop was called", "request")
         return "Stopped: the arm holds until controller/resume."
 
     def _hold(self) -> str:
@@ -134,20 +157,29 @@ class ControllerNode(JobNode):
         return "Holding until the next command."
 
     def _resume(self) -> str:
+        self._interruptions.require_running()
         self._controller.resume()
-        self._needs_person = False
         self._publish_state()
         return "Resumed from the measured pose."
+
+    def _recover(self, confirmed: str) -> None:
+        self._interruptions.require_running()
+        self._controller.recover(confirmed)
+        self._publish_state()
 
     def _publish_state(self) -> None:
         controller, now = self._controller, self.clock.steady()
         if controller.gains is not self._sent_gains:
             self._sent_gains = controller.gains
             self._gains.publish(messages.gains_message(controller.gains))
-        state = (controller.mode, controller.stopped_by_request)
+        if (moved := MOVED_IN_STOP in controller.stop_reason) != self._moved_in_stop:
+            self._moved_in_stop = moved
+            if moved:
+                _log.error("The arm moves during a stop. Unless someone is pushing it, press its hardware stop.")
+        state = (controller.mode, controller.stop_id)
         if state != self._published or now - self._published_at > _STATUS_SECONDS:
             self._published, self._published_at = state, now
-            status = controller.status() | self._identity | {"needs_person": self._needs_person}
+            status = controller.status() | self._identity
             self._states.publish(messages.json_message(status))
 
 

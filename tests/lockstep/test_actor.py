@@ -113,7 +113,7 @@ def test_a_one_minute_pause_truncates_and_costs_no_robot_time(lockstep):
 
 def test_a_requested_stop_waits_for_the_operators_confirmation(lockstep):
     actor, robot = lockstep(*QUIET, "robot.patience=1")
-    stopped = run(actor, Scripted(on_4=lambda: robot.arms[0].controller.stop("test", by_request=True)))
+    stopped = run(actor, Scripted(on_4=lambda: robot.arms[0].controller.stop("test", "request")))
     assert (stopped.info.ending, stopped.info.steps) == ("interrupted", 4)
     with pytest.raises(RobotRLError, match="operator/confirm"):
         run(actor)

@@ -1,12 +1,18 @@
 """Keep-out boxes, reduced speed, waypoints and gains; and the limits against the twin's contacts and joints."""
 
+from contextlib import closing
+
 import numpy as np
 import pytest
 from random_commands import count_violations
 
+import robot_rl
+from robot_rl.acting.status import ActorStatus
 from robot_rl.core.errors import RobotError
 from robot_rl.core.pose import Pose, norm
 from robot_rl.core.state import Command
+from robot_rl.jobs.lockstep import LockstepRobot
+from robot_rl.settings.loading import load_config
 
 DOWN = (1, 0, 0, 0)
 REACH = ["task=reach", "camera=none", "teleop=none"]
@@ -55,6 +61,36 @@ def test_reduced_speed_bounds_the_arm(lockstep):
         return max(norm(state.twist[:3]) for state in drive(lockstep(*REACH, *overrides)[1], [0.5, 0.05, 0.06], 1.0))
 
     assert top_speed("safety.speed_scale=0.1") < 0.03 < 0.07 < top_speed()
+
+
+@pytest.mark.parametrize("axis", [0, 2, 5], ids=["sideways", "down", "turning"])
+def test_a_fifth_of_the_speed_is_about_a_fifth_for_a_full_push(axis):
+    def speed(scale, steps):
+        wide = ["task.workspace.max_rotation=[0.5,0.5,0.8]", f"safety.speed_scale={scale}"]
+        with robot_rl.make_env(*REACH, "transport=local", *wide) as env:
+            env.reset(seed=0)
+            path = [env.step(np.eye(6, dtype=np.float32)[axis])[0]["state"][axis] for _ in range(2 * steps)]
+        return (path[-1] - path[steps - 1]) / steps
+
+    assert 0.14 < speed(0.2, 10) / speed(1, 3) < 0.27
+
+
+def test_an_arm_with_next_to_no_damping_is_braked_at_the_speed_limit():
+    config = load_config([*REACH, "task.workspace.low=[0.3,-0.3,0.015]", "task.workspace.high=[0.7,0.3,0.3]"])
+    task = config.task.model_copy(update={"gains": config.task.gains.model_copy(update={"damping": 1.0})})
+    with closing(LockstepRobot(config.model_copy(update={"task": task}), ActorStatus())) as robot:
+        path = drive(robot, [0.65, 0.25, 0.2], 1.0)
+    assert 0.2 < max(norm(state.twist[:3]) for state in path) < 0.265
+
+
+@pytest.mark.parametrize("height", np.linspace(0.05, 0.054, 5))
+def test_a_blow_above_the_stop_force_stops_wherever_it_falls_between_two_readings(lockstep, height):
+    _, robot = lockstep(*REACH, TABLE_IN_REACH, "task.gains.clip=0.02", "robot.reflex_force=1000")
+    robot.twin.arms[0].place(Pose.of([0.5, 0, height], DOWN))
+    robot.stop("it is placed anew")
+    robot.recover()
+    drive(robot, [0.5, 0, -0.05], 0.7)
+    assert "above safety.stop_force" in robot.arms[0].controller.stop_reason
 
 
 def test_a_reset_passes_its_waypoints_with_its_own_gains(lockstep, monkeypatch):

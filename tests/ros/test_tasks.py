@@ -58,12 +58,12 @@ def test_a_stop_of_the_second_arm_stops_the_first_and_only_its_own_resume_frees_
     robot.connect()
     with probing(f"{probe.job.namespace}/second") as second:
         second.ask("controller/stop")
-        probe.expect(lambda: robot.stopped_by_request)
+        probe.expect(lambda: robot.needs_person)
         with pytest.raises(RobotError, match="second/controller has stopped"):
             robot.read()
         probe.expect_mode("stopped")
         second.ask("controller/resume")
-    probe.expect(lambda: not robot.stopped_by_request)
+    probe.expect(lambda: not robot.needs_person)
     robot.recover()
     probe.expect_mode("hold")
 

@@ -78,6 +78,8 @@ class Campaign(ExitStack):
             self.counts["during_checkpoints"] += any(path.exists() for path in partial)
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGCONT)
+        if how == "freeze" and victim == "supervisor":  # as by Ctrl-Z, so the arm waits for a person
+            self._confirm()
         if how == "kill" and victim in ("twin", "supervisor"):
             self._resume()
         self._await_episode()
@@ -114,6 +116,13 @@ class Campaign(ExitStack):
         arguments = ["train", *CELL, f"namespace={self._namespace}", "run_dir=run"]
         self._command = Command(self._folder, *arguments, env=WITH_PLUGINS)
         self.callback(self._command.stop)
+
+    def _confirm(self):
+        probe = self._probe
+        while probe.spin_until(lambda: probe.controller.content["needs_person"], 0.5):
+            probe.expect_phase("needs_confirm")
+            probe.ask("operator/confirm")
+            probe.spin_until(lambda: not probe.controller.content["needs_person"], 3)
 
     def _resume(self):
         self._probe.expect(lambda: self._command.process.poll() is not None)

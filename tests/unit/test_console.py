@@ -260,11 +260,14 @@ def test_who_has_the_arm_and_what_start_does(modes, status, kind, start):
 
 
 def test_a_stop_names_its_real_cause_and_promises_a_hold_only_if_there_is_one():
-    stopped = [{"mode": "stopped", "reason": "controller/stop was called", "stopped_by_request": True}]
-    recovering = actor("between") | {"fault": "Nothing arrives on camera/eye."}
-    detail = situation.who_has_control(stopped, recovering).detail
-    assert detail == "Nothing arrives on camera/eye. The actor may resume by itself."
-    assert situation.who_has_control(stopped, recovering | {"paused": True}).detail.endswith("until you continue.")
+    stopped = {"mode": "stopped", "reason": "nothing arrives on camera/eye", "stopped_by_request": False}
+    recovering = actor("between")
+    detail = situation.who_has_control([stopped], recovering).detail
+    assert detail == "Cause: nothing arrives on camera/eye. The actor may resume by itself."
+    assert situation.who_has_control([stopped], recovering | {"paused": True}).detail.endswith("until you continue.")
+    asked_for = stopped | {"stopped_by_request": True, "needs_person": True}
+    detail = situation.who_has_control([asked_for], recovering).detail
+    assert detail == "Someone asked for it. The arm holds until you continue."
 
 
 def test_the_curves_of_a_long_run_are_short_and_end_at_its_present_rates():

@@ -11,7 +11,7 @@ from robot_rl.control.safety import SafetySettings
 from robot_rl.control.workspace import Workspace
 from robot_rl.core.errors import RobotError
 from robot_rl.core.pose import Pose, norm
-from robot_rl.core.spec import Gains
+from robot_rl.core.spec import ActionScale, Gains
 from robot_rl.core.state import ArmState, Stick
 
 DOWN = (1, 0, 0, 0)
@@ -27,9 +27,9 @@ def at(x=0.5, y=0.0, z=0.1):
 class Cell:
     """A controller, and an arm that is wherever the test puts it."""
 
-    def __init__(self, pose=None):
+    def __init__(self, pose=None, **options):
         self.clock = ManualClock()
-        self.controller = Controller(WORKSPACE, LIMITS, Gains(), "base", self.clock)
+        self.controller = Controller(WORKSPACE, LIMITS, Gains(), "base", self.clock, **options)
         self.pose = pose or at()
         self.tick()
 
@@ -176,11 +176,38 @@ def test_an_arm_just_outside_the_workspace_is_led_in_slowly():
     assert cell.target.position[2] == pytest.approx(0.23 - 2 * TICK * 0.05)
 
 
-def test_an_arm_that_ignores_its_targets_in_free_space_is_stopped(cell):
+@pytest.mark.parametrize(("scale", "push"), [(0.01, 1), (0.01, 0.75), (0.0075, 1), (0.005, 1), (0.001, 1), (0.05, 0.2)])
+def test_an_arm_that_ignores_its_targets_in_free_space_is_stopped(scale, push):
+    cell = Cell(action_scale=ActionScale(translation=scale))
     for _ in range(120):
-        cell.ask(at(x=0.51))
+        cell.ask(at(x=0.5 + push * scale))
         cell.tick()
     assert "ignores its targets" in cell.controller.stop_reason
+
+
+def test_a_push_too_gentle_for_the_joints_friction_is_no_fault(cell):
+    for _ in range(120):
+        cell.ask(at(x=0.504))
+        cell.tick()
+    assert cell.controller.mode == "command"
+
+
+@pytest.mark.parametrize(
+    ("forces", "stops"), [((72, 92, 10), True), ((72, 20, 0), False), ((90, 90, 90, 90, 0, 0), False)]
+)
+def test_a_blow_that_two_readings_share_counts_whole_and_a_steady_force_once(cell, forces, stops):
+    for force in forces:
+        cell.tick(force=(0, 0, force))
+    assert ("stop_force" in cell.controller.stop_reason) == stops
+
+
+def test_a_tool_that_stays_above_the_speed_limit_is_stopped(cell):
+    for _ in range(5):
+        cell.tick(speed=0.35)
+    assert cell.controller.mode == "hold"
+    for _ in range(8):
+        cell.tick(speed=0.35)
+    assert "keeps moving at 0.35 m/s" in cell.controller.stop_reason
 
 
 def test_a_reset_aimed_outside_the_workspace_keeps_to_it_and_times_out(cell):

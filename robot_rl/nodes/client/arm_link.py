@@ -11,16 +11,19 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
 
+from robot_rl.control.stop_latch import Cause
 from robot_rl.core.errors import RobotError
 from robot_rl.core.pose import Pose, norm
 from robot_rl.core.state import ArmState, Command
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import RELIABLE, JobNode
 from robot_rl.nodes.common.listeners import ArmListener, Latest, LatestStatus, listen_to_teleop
+from robot_rl.nodes.common.stop_service import StopClient
 from robot_rl.processes.job import ARM_PREFIXES
 
 SILENT_SECONDS = 1.0
 """For topics whose loss the controller's own watchdogs already make safe."""
+_RECOVER_SECONDS = 5.0
 
 
 class ArmLink:
@@ -30,10 +33,8 @@ class ArmLink:
         self._node, self._config, self.prefix = node, node.config.arms[index], ARM_PREFIXES[index]
         prefix, task = self.prefix, self._config.task
         # In this order, as `JobNode.call` explains: the seed's reply vouches for the reset, the topics for the rest.
-        self._clients = {
-            name: node.create_client(Trigger, prefix + name)
-            for name in ("reset", "controller/stop", "controller/resume", "arm/recover")
-        }
+        self._reset, self._recovery = (node.create_client(Trigger, prefix + name) for name in ("reset", "arm/recover"))
+        self._latch = StopClient(node, prefix)
         self._seed_client = node.create_client(SetParameters, f"{prefix}reset/set_parameters")
         self._arm = ArmListener(node, on_wrench=self._wrench_callback, prefix=prefix)
         self._gripper = Latest(node, JointState, f"{prefix}gripper/joint_states") if task.gripper else None
@@ -46,18 +47,22 @@ class ArmLink:
         self._wrenches = task.wrench and node.create_publisher(WrenchStamped, f"{prefix}command/wrench", RELIABLE)
         self.peak_force = 0.0
         """In N, since someone last set it to zero."""
-        self.stopped_by_us = False
-        self._stop_is_on_its_way = False
+        self._undelivered: tuple[Cause, str] | None = None
+        """A stop that the controller has not acknowledged. It stands here until it has."""
 
     @property
-    def stopped(self) -> bool:
-        return self.controller.content["mode"] == "stopped"
+    def stop_reason(self) -> str:
+        """Empty unless a stop stands."""
+        return self.controller.content["reason"] or (self._undelivered[1] if self._undelivered else "")
 
     @property
-    def stopped_by_request(self) -> bool:
-        """Whether the stop is one that only a person may end."""
-        state = self.controller.content
-        return state.get("needs_person") or (state["stopped_by_request"] and not self.stopped_by_us)
+    def needs_person(self) -> bool:
+        undelivered = self._undelivered is not None and self._undelivered[0] != "fault"
+        return undelivered or self.controller.content["needs_person"]
+
+    @property
+    def stop_id(self) -> str:
+        return self.controller.content["stop_id"]
 
     @property
     def stamp(self) -> float:
@@ -86,35 +91,36 @@ class ArmLink:
         """Wait for the reset's end, and call `watch` meanwhile."""
         self._node.send_seed(self._seed_client, seed)
         seconds = self._config.task.reset.timeout / self._config.safety.speed_scale + 15
-        self._node.trigger(self._clients["reset"], seconds, watch)
+        watch()
+        self._node.trigger(self._reset, seconds, watch)
 
-    def stop(self) -> None:
-        self.stopped_by_us = self.stopped_by_us or not self.controller.content["stopped_by_request"]
+    def stop(self, reason: str, needs_person: bool = False) -> None:
+        if needs_person or not self._undelivered:
+            self._undelivered = ("interruption" if needs_person else "fault", reason)
         # A controller that cannot be reached sends no targets either, and the arm holds by itself.
         with suppress(RobotError):
-            if self._clients["controller/stop"].service_is_ready():
-                self._call_stop()
+            if self._latch.client.service_is_ready():
+                self._deliver_stop()
 
-    def clear_fault(self) -> None:
-        if self._clients["arm/recover"].service_is_ready():
-            self._node.trigger(self._clients["arm/recover"])
+    def clear_fault(self, watch: Callable[[], None]) -> None:
+        if self._recovery.service_is_ready():
+            self._node.trigger(self._recovery, watch=watch)
             self._node.spin_for(0.1)  # for the controller to hear that the fault is gone
 
-    def resume(self) -> None:
-        if self._stop_is_on_its_way:  # it could arrive after the resume, and pass for a person's
-            self._call_stop()
+    def recover(self, confirmed: str, watch: Callable[[], None]) -> None:
+        """Raises `RobotError` if the controller refuses. `confirmed` is the id of a stop that a person has seen."""
+        self._deliver_stop()
         node = self._node
-        node.trigger(self._clients["controller/resume"])
+        self._latch.ask("recover", confirmed, _RECOVER_SECONDS, watch)
         resumed_at = node.clock.steady()
         node.spin_until(
-            lambda: not self.stopped and self.controller.age < node.clock.steady() - resumed_at, SILENT_SECONDS
+            lambda: not self.stop_reason and self.controller.age < node.clock.steady() - resumed_at, SILENT_SECONDS
         )
-        self.stopped_by_us = False
 
-    def _call_stop(self) -> None:
-        self._stop_is_on_its_way = True
-        self._node.trigger(self._clients["controller/stop"], SILENT_SECONDS)
-        self._stop_is_on_its_way = False
+    def _deliver_stop(self) -> None:
+        if self._undelivered:
+            self._latch.ask(*self._undelivered, SILENT_SECONDS)
+            self._undelivered = None
 
     def silent(self) -> list[str]:
         """The topics that should be arriving and are not."""
@@ -126,7 +132,7 @@ class ArmLink:
 
     def missing(self) -> list[str]:
         """What else a connection waits for."""
-        needed = [self._seed_client, *(client for name, client in self._clients.items() if name != "arm/recover")]
+        needed = [self._seed_client, self._reset, self._latch.client]
         missing = [client.srv_name for client in needed if not client.service_is_ready()]
         if self.controller.content and not self.cell_config.content:
             missing.append(self.cell_config.topic)

@@ -4,13 +4,15 @@ import logging
 import math
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
+from typing import NoReturn
 
 import numpy as np
 from std_msgs.msg import Bool
 
+from robot_rl.control.interruptions import STALL_SECONDS, InterruptionWatch
 from robot_rl.core.errors import RobotError, RobotRLError
 from robot_rl.core.pose import Pose
 from robot_rl.core.seeds import arm_seed
@@ -28,15 +30,28 @@ _EARLY = 0.15  # of a period: how early a frame may be and still start the next 
 # A command leaves no sooner than this after its frame, and than this share of a period after the last. Rendering
 # and inference take 7 to 20 ms, and their jitter would otherwise go straight into the period.
 _COMMAND_PHASE, _SHORTEST_PERIOD = 0.017, 0.95
+_SCENE_SECONDS = 5.0  # for which a reset waits for a real scene to be laid out
+_OTHER_ARM = "the other arm has stopped"
 _log = logging.getLogger("robot_rl.nodes")
 
 
 class RosRobot:
     """Spins its node only inside its own calls, so nothing changes under its caller's hands."""
 
-    def __init__(self, node: JobNode, check_quit: Callable[[], None] = lambda: None) -> None:
-        """`check_quit` is called during long waits, and may raise to end them."""
+    def __init__(
+        self,
+        node: JobNode,
+        check_quit: Callable[[], None] = lambda: None,
+        interruptions: InterruptionWatch | None = None,
+    ) -> None:
+        """`check_quit` is called during long waits, and may raise to end them.
+
+        Without `interruptions` its caller may take any time between steps, as a user's own program does.
+        """
         self._node, self._check_quit, self.clock = node, check_quit, node.clock
+        self._minds_stalls = interruptions is not None and node.config.robot.attended
+        self._interruptions = interruptions or InterruptionWatch(node.clock, False, lambda: False)
+        self._reset_moved_at = -math.inf
         self._config, self._spec = node.config, node.config.spec
         self.arms = [ArmLink(node, index) for index in range(len(self._spec.arms))]
         self._frames = FrameListener(node)
@@ -52,8 +67,12 @@ class RosRobot:
         return self.arms[0].controller.content.get("cell_id", "")
 
     @property
-    def stopped_by_request(self) -> bool:
-        return any(arm.stopped_by_request for arm in self.arms)
+    def needs_person(self) -> bool:
+        return any(arm.needs_person for arm in self.arms)
+
+    @property
+    def stop_ids(self) -> list[str]:
+        return [arm.stop_id for arm in self.arms]
 
     @property
     def stick_has_moved(self) -> bool:
@@ -90,12 +109,13 @@ class RosRobot:
         """One arm after the other, the first last: its reset lays out the scene."""
         for index, arm in reversed(list(enumerate(self.arms))):
             self._watch()
+            self._reset_moved_at = self.clock.steady()
             try:
                 arm.reset(arm_seed(seed, index), partial(self._watch_reset, arm))
             except RobotError:
                 raise
             except BaseException:
-                self._stop(self.arms)  # whoever asked for this motion is going away
+                self.stop("whoever asked for the reset has gone away")
                 raise
         self._not_before, self._due = self.clock.stamp(), -math.inf
         for arm in self.arms:
@@ -117,7 +137,7 @@ class RosRobot:
             return self._frame_stamp() >= earliest and self._pose_stamp() >= self._not_before and self._frames.whole
 
         if not self._node.spin_until(arrived, period + 2 * SILENT_SECONDS):
-            self._stop(self.arms)
+            self.stop("frames or poses arrive with old stamps")
             raise RobotError("Frames or poses arrive with old stamps. Check their drivers and clocks.")
         self._spun_at, stamp, states = self.clock.steady(), self._frame_stamp(), [arm.state() for arm in self.arms]
         # Keep to the schedule, so that a camera faster than the policy does not make the rate drift.
@@ -139,6 +159,7 @@ class RosRobot:
         now = self.clock.steady()
         due = max(now + self._frame_stamp() + _COMMAND_PHASE - self.clock.stamp(), self._not_again_before)
         time.sleep(min(max(due - now, 0.0), _COMMAND_PHASE))
+        self._raise_if_interrupted()
         self._not_again_before = self.clock.steady() + _SHORTEST_PERIOD * self._spec.period
         for arm in self.arms:
             arm.teleop.clear_grip()
@@ -158,17 +179,24 @@ class RosRobot:
     def idle(self, seconds: float) -> None:
         self._node.spin_for(seconds)
         self._spun_at = self.clock.steady()
+        if interruption := self._interruptions.take():
+            self.stop(interruption, needs_person=True)
 
-    def recover(self) -> None:
-        person_knows = self.stopped_by_request
+    def stop(self, reason: str, needs_person: bool = False) -> None:
+        # A controller that is silent would keep the other waiting.
+        for arm in sorted(self.arms, key=lambda arm: arm.controller.age):
+            arm.stop(reason, needs_person)
+
+    def recover(self, confirmed: Sequence[str] = ()) -> None:
+        beat = self._interruptions.beat
+        self._interruptions.require_running()
         for arm in self.arms:
-            arm.clear_fault()  # first, because an arm that has lost its connection is silent until it is recovered
+            arm.clear_fault(beat)  # first, because an arm that has lost its connection is silent until it is recovered
         if not self._node.spin_until(lambda: not self._silent(), SILENT_SECONDS):
             raise RobotError(f"Nothing arrives on {self._silent()}.")
-        if self.stopped_by_request and not person_knows:
-            raise RobotError("The controller was stopped or restarted meanwhile.")
-        for arm in self.arms:
-            arm.resume()
+        self._raise_if_interrupted()
+        for index, arm in enumerate(self.arms):
+            arm.recover(confirmed[index] if confirmed else "", beat)
 
     def _frame_stamp(self) -> float:
         stamp = self._frames.stamp
@@ -192,15 +220,16 @@ class RosRobot:
         return [*filter(None, [self._silent()]), *(name for arm in self.arms for name in arm.missing())]
 
     def _watch(self) -> None:
+        self._raise_if_interrupted()
         # If this process was the one that stalled, the messages are there and only need taking.
         if self._silent() and not self._node.spin_until(lambda: not self._silent(), _CATCH_UP_SECONDS):
-            silent = self._silent()
-            self._stop(self.arms)
-            raise RobotError(f"Stopped the arm, because nothing arrives on {silent}.")
-        if stopped := [arm for arm in self.arms if arm.stopped]:
-            cause = min(stopped, key=lambda arm: arm.stopped_by_us)
-            error = RobotError(f"The {cause.prefix}controller has stopped: {cause.controller.content['reason']}.")
-            self._stop([arm for arm in self.arms if not arm.stopped])
+            self._abort(f"nothing arrives on {self._silent()}")
+        if stopped := [arm for arm in self.arms if arm.stop_reason]:
+            cause = min(stopped, key=lambda arm: arm.stop_reason == _OTHER_ARM)
+            error = RobotError(f"The {cause.prefix}controller has stopped: {cause.stop_reason}.")
+            for arm in self.arms:
+                if arm not in stopped:
+                    arm.stop(_OTHER_ARM)
             raise error
 
     def _watch_reset(self, moving: ArmLink) -> None:
@@ -208,12 +237,22 @@ class RosRobot:
         self._watch()
         # A reset hears only its own arm's stick, and a person must not have to pick the right one.
         if any(arm.teleop.stick().active for arm in self.arms if arm is not moving):
-            self._stop(self.arms)
+            self.stop("teleop input aborted the reset")
             raise RobotError("Teleop input aborted the reset.")
+        robot, now = self._config.robot, self.clock.steady()
+        patience = STALL_SECONDS + (_SCENE_SECONDS if robot.scene_node and robot.kind != "twin" else 0.0)
+        if self._minds_stalls and now - self._reset_moved_at > patience:
+            self._abort(f"the reset stood still for {patience:g} s", needs_person=True)
+        if moving.controller.content["mode"] == "reset":
+            self._reset_moved_at = now
 
-    def _stop(self, arms: list[ArmLink]) -> None:
-        for arm in sorted(arms, key=lambda arm: arm.controller.age):  # one that is silent would keep the other waiting
-            arm.stop()
+    def _raise_if_interrupted(self) -> None:
+        if interruption := self._interruptions.take():
+            self._abort(interruption, needs_person=True)
+
+    def _abort(self, reason: str, needs_person: bool = False) -> NoReturn:
+        self.stop(reason, needs_person)
+        raise RobotError(f"Stopped the arm, because {reason}.")
 
     def _refuse_second_actor(self) -> None:
         """Only a fresh status counts, so that a frozen actor can be replaced."""
