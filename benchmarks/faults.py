@@ -17,7 +17,7 @@ from robot_rl.runs.run_folder import RunFolder
 
 sys.path.insert(1, str(ROOT / "tests" / "support"))
 
-FAULTS_A_SEED = 50
+FAULTS_A_SEED, SEQUENCES = 50, 10_000
 LOSS, DELAY, PARTITION_SECONDS, LINK_MINUTES = 0.05, 0.05, 60, 3
 HOUR = ["train", "stop.robot_minutes=60", "agent.replay_capacity=2500", "agent.updates_per_step=0.5", "eval_episodes=0"]
 """Replay is full within minutes, so whatever grows after that is outside it."""
@@ -34,6 +34,14 @@ def campaign(seed: int) -> dict[str, Any]:
             run.strike(victim, how)
         result: dict[str, Any] = run.finish()
     return result
+
+
+def stop_sequences(seed: int) -> dict[str, Any]:
+    """10,000 random orders of stops, resumes, confirmations, silences, stalls and restarts, on simulated time."""
+    from stop_sequences import count_violations
+
+    counts: dict[str, Any] = count_violations(SEQUENCES, _fresh(f"stop_sequences-{seed}"), seed * SEQUENCES)
+    return counts
 
 
 def thaws(seed: int) -> dict[str, Any]:

@@ -103,6 +103,7 @@ BENCHMARKS: dict[str, Callable[[int], dict[str, Any]]] = {
     **{f"encoder_{name}": partial(encoders.compare, name) for name in encoders.ENCODERS},
     "console": console.measure,
     "faults": faults.campaign,
+    "stop_sequences": faults.stop_sequences,
     "thaws": faults.thaws,
     "bad_link": faults.bad_link,
     "hour": faults.hour,

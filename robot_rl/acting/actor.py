@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from robot_rl.core.episode import Ending, Episode, Purpose
 from robot_rl.core.errors import RobotError, RobotRLError
 from robot_rl.core.protocols import Environment, Planner, Policy
 from robot_rl.core.signals import Quit, check_quit
-from robot_rl.core.state import Stick
+from robot_rl.core.state import Observation, Stick
 
 _POLL_SECONDS = 0.02
 _MAX_FAULTS = 5  # in a row, without a finished episode between them
@@ -54,6 +54,8 @@ class Actor:
         """What a person must do, and confirm, before each episode."""
         self.stuck: StuckSettings | None = None
         """When a policy's episode is cut short, so that the reset can free the tool."""
+        self.camera_fault: Callable[[Observation, dict[str, Any]], str] = lambda observation, info: ""
+        """Why a policy must not go on from an observation and its info; empty if it may."""
         self.recovery_seconds = 10.0
         """How long an unattended cell may take to come back from a fault."""
         self.cell = ""
@@ -86,7 +88,7 @@ class Actor:
         """
         self._wait_for_go()
         try:
-            recorder = self._reset(seed, wait_for_stick=policy is None and self.demos_need_push)
+            recorder = self._reset(seed, policy)
         except RobotError as error:
             # A pause calls a reset off, and may be over by the time of the reply.
             if not (self.requests.paused or CALLED_OFF in str(error)):
@@ -241,7 +243,7 @@ class Actor:
         _log.warning("%s", error)
         self._fault, self._faults = str(error), self._faults + 1
 
-    def _reset(self, seed: int, wait_for_stick: bool) -> Recorder:
+    def _reset(self, seed: int, policy: Policy | None) -> Recorder:
         self.status.phase, self.status.start_seed = "resetting", seed
         self.requests.forget_verdict()
         first = self._env.reset(options={"start_seed": seed})
@@ -250,6 +252,9 @@ class Actor:
             self.wait("needs_confirm", f"Waiting for operator/confirm: {self.prompt}", lambda: self.requests.confirmed)
             self._start_clock()
             first = self._env.begin()  # the scene has changed since the reset
+        if policy:
+            self._require_sight(*first)
+        wait_for_stick = policy is None and self.demos_need_push
         self.status.phase, self.status.awaits_push = "acting", wait_for_stick
         # A demo starts with the first push. Idle steps before it would teach the policy to wait.
         deadline = self._robot.clock.steady() + self._patience
@@ -292,6 +297,8 @@ class Actor:
                     if stuck and not ending:
                         _log.warning("The episode ends early, as a time-out: %s (task.stuck).", stuck)
                         ending = "timeout"
+                    if policy and not ending:
+                        self._require_sight(observation, info)
                     self.on_tick()
             self._faults = 0
         except RobotError as error:
@@ -302,6 +309,11 @@ class Actor:
         finally:
             self._robot.hold()
         return None if self.requests.verdict == "discard" else self.requests.verdict or ending
+
+    def _require_sight(self, observation: Observation, info: dict[str, Any]) -> None:
+        if reason := self.camera_fault(observation, info):
+            self._robot.stop(reason)
+            raise RobotError(f"Stopped the arm, because {reason}.")
 
     def _check_rate(self, episode: Episode) -> None:
         spec, period = episode.info.spec, episode.seconds / episode.info.steps

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from robot_rl.control.action import action_to_command, press_to_action, stick_to_action
+from robot_rl.control.action import GripperToggle, action_to_command, stick_to_action
 from robot_rl.core.episode import PRIVILEGED
 from robot_rl.core.pose import Pose
 from robot_rl.core.protocols import Reward, Robot
@@ -52,7 +52,7 @@ class RobotEnv(gymnasium.Env):
         spaces[STATE] = gymnasium.spaces.Box(-_STATE_BOUND, _STATE_BOUND, (robot_spec.state_size,), np.float32)
         self.observation_space = gymnasium.spaces.Dict(spaces)
         self._starts: list[Pose] = []
-        self._openings: list[float | None] = []
+        self._toggles = [GripperToggle() for _ in self._arms]
         self._steps, self._succeeded = 0, False
 
     def reset(
@@ -63,6 +63,8 @@ class RobotEnv(gymnasium.Env):
         self._starts = []
         self.finish(self._succeeded)
         drawn = start_seed("training", int(self.np_random.integers(1 << 32)), 0)
+        for toggle in self._toggles:
+            toggle.forget()
         self.robot.reset((options or {}).get("start_seed", drawn))
         return self.begin()
 
@@ -87,12 +89,13 @@ class RobotEnv(gymnasium.Env):
         poses, sticks = zip(*map(self.robot.sense, range(len(self._arms))), strict=True)
         stick = next((stick for stick in sticks if stick.in_use), sticks[0])
         action = self._operators_action(sticks, poses) if stick.in_use else action.clip(-1, 1)
-        self.robot.command(
-            *(
-                action_to_command(action, arm, columns, pose, start)
-                for (arm, columns), pose, start in zip(self._arms, poses, self._starts, strict=True)
-            )
-        )
+        commands = [
+            action_to_command(action, arm, columns, pose, start)
+            for (arm, columns), pose, start in zip(self._arms, poses, self._starts, strict=True)
+        ]
+        self.robot.command(*commands)
+        for toggle, command in zip(self._toggles, commands, strict=True):
+            toggle.note_command(command.opening)
         commanded_at = self.robot.clock.stamp()
         reading = self.robot.read()
         self._steps += 1
@@ -126,10 +129,10 @@ class RobotEnv(gymnasium.Env):
     def _operators_action(self, sticks: Sequence[Stick], poses: Sequence[Pose]) -> NDArray[np.float32]:
         """One hand on one stick takes both arms: a policy must not go on with half of a joint motion."""
         action = np.zeros(self.robot_spec.action_size, np.float32)
-        for (_, columns), stick, pose, opening in zip(self._arms, sticks, poses, self._openings, strict=True):
+        for (_, columns), stick, pose, toggle in zip(self._arms, sticks, poses, self._toggles, strict=True):
             action[columns.axes] = stick_to_action(stick.axes, pose)
-            if columns.grip is not None and opening is not None:
-                action[columns.grip] = press_to_action(stick.grip, opening)
+            if columns.grip is not None:
+                action[columns.grip] = toggle.action(stick.grip)
         return action
 
     def _describe(self, reading: Reading) -> dict[str, Any]:
@@ -142,7 +145,8 @@ class RobotEnv(gymnasium.Env):
         }
 
     def _observe(self, reading: Reading) -> Observation:
-        self._openings = [arm.opening for arm in reading.arms]
+        for toggle, arm in zip(self._toggles, reading.arms, strict=True):
+            toggle.note_reading(arm.opening or 0.0)
         parts: list[Any] = []
         for (spec, _), arm, start in zip(self._arms, reading.arms, self._starts, strict=True):
             parts += [start.to_own_axes(start.offset_to(arm.pose)), arm.twist, arm.wrench, [arm.opening] * spec.gripper]

@@ -90,6 +90,8 @@ class OperatorRequests:
         if grips and phase != "needs_verdict":
             return ""
         due = {"start": phase == "needs_start", "resume": self.paused, "pause": not self.paused}
+        # Between episodes, a button with both meanings discards.
+        due["failure"] = self._status.takes_verdict or "discard" not in requests
         for name in requests:
             if due.get(name, True):
                 with suppress(RobotError):

@@ -1,5 +1,6 @@
 """What `eval` and `deploy` share."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,6 +24,7 @@ from robot_rl.settings.config import Config
 from robot_rl.settings.loading import load_config, split_path_pairs
 
 _MAX_POLICIES = 8
+_log = logging.getLogger(__name__)
 
 
 def run_policies(command: str, arguments: Sequence[str], episodes: int) -> dict[str, Any]:
@@ -40,6 +42,11 @@ def run_policies(command: str, arguments: Sequence[str], episodes: int) -> dict[
     config = configure_trials(command, {**policies[0].config, "episodes": episodes, "transport": "ros"}, overrides)
     for policy in policies:
         config.spec.require_same(policy.spec, f"The policy {policy.path}")
+        if (own := policy.config["task"]["name"]) != config.task.name:
+            _log.warning(
+                "The policy %s was trained on the task '%s', not on '%s'. It may drive the tool into things.",
+                policy.path, own, config.task.name,
+            )  # fmt: skip
     # The second folder is a snapshot's run.
     config = config.model_copy(update={"reward": find_copies(config.reward, *policies[0].path.parents[:2])})
     check_reward(config)

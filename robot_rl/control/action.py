@@ -10,6 +10,9 @@ from robot_rl.core.state import Command
 _GRIPPER_THRESHOLD = 0.5
 FULLY_OPEN = 0.95
 """A gripper at less is closed, be it on a wide part, or on its way."""
+LOOKS_OPEN = 0.75
+"""Some grippers read far less than 1 when open. One above this is taken for open, until more is known."""
+_OPEN_MARGIN = 0.05
 
 
 def action_to_target(action: NDArray, pose: Pose, scale: ActionScale) -> Pose:
@@ -44,3 +47,31 @@ def press_to_action(press: str, opening: float) -> float:
     if press == "gripper":
         press = "close" if opening > FULLY_OPEN else "open"
     return {"close": -1.0, "open": 1.0, "": 0.0}[press]
+
+
+class GripperToggle:
+    """One button for both ways. It reverses the last command, since no reading tells open from a wide part."""
+
+    def __init__(self) -> None:
+        self._commanded: float | None = None
+        self._opening = self._widest = 0.0
+
+    def forget(self) -> None:
+        """Something else, such as a reset, may have moved the fingers."""
+        self._commanded = None
+
+    def note_command(self, opening: float | None) -> None:
+        if opening is not None:
+            self._commanded = opening
+
+    def note_reading(self, opening: float) -> None:
+        self._opening = opening
+        if self._commanded == 1:
+            self._widest = max(self._widest, opening)
+
+    def action(self, press: str) -> float:
+        """The gripper value for a press of `close`, `open` or `gripper`, or for none."""
+        if self._commanded is not None:
+            return press_to_action(press, self._commanded)
+        open_above = self._widest - _OPEN_MARGIN if self._widest > _GRIPPER_THRESHOLD else LOOKS_OPEN
+        return press_to_action(press, float(self._opening > open_above))

@@ -1,9 +1,10 @@
 """A reset's wait for the fingers."""
 
+from robot_rl.control.action import LOOKS_OPEN
 from robot_rl.core.errors import RobotError
 from robot_rl.core.state import ArmState
 
-_TIMEOUT = 5.0  # s
+_TIMEOUT, _START_SECONDS = 5.0, 2.0  # s in all; s within which any gripper has begun to move
 _STILL, _STILL_SECONDS = 0.01, 0.5  # of the stroke; long enough for a gripper that reports at 5 Hz
 _OPEN, _WIDEST_PART = 0.9, 0.95  # of the stroke
 
@@ -24,7 +25,7 @@ class Grip:
         if abs(opening - self._last) > _STILL:
             self._last, self._moved_at = opening, now
         at_the_end = abs(opening - self.opening) < _STILL and self._kind != "grasp"
-        if at_the_end or (now - self._moved_at > _STILL_SECONDS and self._obeyed(opening)):
+        if at_the_end or (now - self._moved_at > _STILL_SECONDS and self._obeyed(opening, now)):
             if self._kind == "grasp" and opening < self._empty_below:
                 raise RobotError(
                     f"The fingers closed on nothing at {self._name}: their opening is {opening:.3f}, "
@@ -38,11 +39,12 @@ class Grip:
             )
         return False
 
-    def _obeyed(self, opening: float) -> bool:
-        """A gripper that has yet to start is at rest too."""
+    def _obeyed(self, opening: float, now: float) -> bool:
+        """A gripper that has yet to start is at rest too. So is one that reads well under 1 when it is open."""
+        had_time = now - self._started > _START_SECONDS
         if self.opening:
-            return opening > min(_OPEN, self._first + _STILL)
-        return opening < max(_WIDEST_PART, self._first - _STILL)
+            return opening > min(LOOKS_OPEN if had_time else _OPEN, self._first + _STILL)
+        return opening < max(_WIDEST_PART if had_time else LOOKS_OPEN, self._first - _STILL)
 
 
 def hand_is_empty(arm: ArmState, empty_below: float) -> bool:

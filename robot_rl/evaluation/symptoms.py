@@ -38,8 +38,16 @@ class Symptoms:
 
     def observe(self, episode: Episode, learner: Mapping[str, Any] | None = None) -> list[str]:
         """Take a finished episode and the learner's newest status. Returns the warnings that begin with them."""
+        return self._note(
+            dict([*self._reward(episode), *self._cameras(episode), *self._control(episode), *self._critic(learner)])
+        )
+
+    def observe_cameras(self, episode: Episode) -> list[str]:
+        """`observe` for an episode of which only the frames matter."""
+        return self._note(dict(self._cameras(episode)))
+
+    def _note(self, found: dict[str, str]) -> list[str]:
         self._episodes += 1
-        found = dict([*self._reward(episode), *self._cameras(episode), *self._control(episode), *self._critic(learner)])
         begun = [text for name, text in found.items() if name not in self.active]
         self._last_seen |= dict.fromkeys(found, self._episodes)
         self.active = {

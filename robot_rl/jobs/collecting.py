@@ -3,6 +3,7 @@
 import logging
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from robot_rl.core.spec import Spec
 from robot_rl.core.state import Observation
 from robot_rl.data.episodes import EpisodeStore
 from robot_rl.data.success_labels import UNKNOWN, UNSURE_SECONDS
+from robot_rl.evaluation.symptoms import Symptoms
+from robot_rl.jobs.disk import Disk
 from robot_rl.jobs.rewards import build_reward
 from robot_rl.processes.terminal import ProgressLine
 from robot_rl.settings.config import Config
@@ -48,6 +51,8 @@ def collect(actor: Actor, store: EpisodeStore, count: int, config: Config, wande
     progress = ProgressLine(lambda: f"collected {len(kept)} of {count} episodes")
     button = _Button(actor, _frames_after(config))
 
+    symptoms, disk = Symptoms(config.spec, None), Disk(actor, store.folder, config.recovery.free_gb)
+
     def tick() -> None:
         button.tick()
         while review.discards:
@@ -58,12 +63,15 @@ def collect(actor: Actor, store: EpisodeStore, count: int, config: Config, wande
     actor.on_tick, actor.asks_verdict = tick, False
     with suppress(Quit):
         while len(kept) < count:
+            disk.wait_for_room()
             seed, button.frames = start_seed("demo", config.seed, _FIRST_START + index), 0
             episode = actor.run_episode(_Wanderer(config.spec, seed) if wander else None, "trial", index, seed)
             index += 1
             if episode:
+                for warning in symptoms.observe_cameras(episode):
+                    _log.warning("%s", warning)
                 labels = _labels(episode, rewards[episode.backward], button.frames)
-                stored = store.add(replace(episode, extras={**episode.extras, LABELS: labels}))
+                stored = disk.write(partial(store.add, replace(episode, extras={**episode.extras, LABELS: labels})))
                 kept.add(stored.id)
                 review.offer(stored.id)
             elif actor.requests.verdict:

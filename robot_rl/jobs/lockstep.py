@@ -6,6 +6,7 @@ import numpy as np
 
 from robot_rl.acting.status import ActorStatus
 from robot_rl.control.controller import Source
+from robot_rl.control.joint_limits import JointLimitWatch
 from robot_rl.control.teleop import TeleopMux
 from robot_rl.core.errors import RobotError
 from robot_rl.core.pose import Pose, norm
@@ -41,6 +42,7 @@ class LockstepArm:
         self.config, self.simulated, self._clock = config, simulated, clock
         self.controller = build_controller(config, clock)
         self.teleop = TeleopMux(config.teleop.timeout, clock, gripper=config.task.gripper)
+        self._joint_limits = JointLimitWatch(simulated.joint_ranges)
 
     def request(self, source: Source, command: Command) -> None:
         controller, stamp = self.controller, self._clock.stamp()
@@ -59,6 +61,7 @@ class LockstepArm:
         if self.config.task.wrench:
             arm.set_wrench(controller.wrench)
         arm.set_gains(controller.gains)
+        self._joint_limits.observe(arm.joint_names, arm.joints()[0].tolist())
 
 
 class LockstepRobot:

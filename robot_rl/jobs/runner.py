@@ -14,6 +14,7 @@ from robot_rl.core import signals
 from robot_rl.core.episode import Episode
 from robot_rl.core.protocols import Policy
 from robot_rl.data.episodes import EpisodeStore
+from robot_rl.evaluation.camera_faults import CameraWatch
 from robot_rl.jobs.build import build_actor
 from robot_rl.jobs.collecting import collect
 from robot_rl.jobs.links import LearnerLink, LocalLink
@@ -24,7 +25,7 @@ from robot_rl.processes.job import Job
 from robot_rl.processes.supervisor import Supervisor
 from robot_rl.runs.base_process import open_base
 from robot_rl.runs.locks import lock_folder
-from robot_rl.runs.policies import load_policy
+from robot_rl.runs.policies import find_policy, load_policy
 from robot_rl.runs.run_folder import RunFolder
 from robot_rl.settings.config import Config
 
@@ -54,6 +55,8 @@ def prepare(job: Job) -> Callable[[Actor, LearnerLink | None], dict[str, Any]]:
         def train(actor: Actor, link: LearnerLink | None) -> dict[str, Any]:
             assert folder
             assert link
+            if real_time and not config.robot.blank_cameras:  # in lockstep a warning does, and nothing is at risk
+                _stop_when_blind(actor, config)
             return Training(config, RunFolder(folder), job.run_id, actor, link, base=base).run()
 
         return train
@@ -68,7 +71,24 @@ def prepare(job: Job) -> Callable[[Actor, LearnerLink | None], dict[str, Any]]:
         return lambda actor, link: collect(actor, store, count, config, wander)
     policies = [load_policy(path, real_time=config.transport == "ros") for path in job.policies]
     names = list(map(str, job.policies))
-    return lambda actor, link: {"scores": score_policies(actor, policies, count, config.seed, store, names)}
+    trained_blind = all(find_policy(path).config["robot"].get("blank_cameras") for path in job.policies)
+
+    def try_out(actor: Actor, link: LearnerLink | None) -> dict[str, Any]:
+        if not trained_blind:
+            _stop_when_blind(actor, config)
+        return {"scores": score_policies(actor, policies, count, config.seed, store, names, config.recovery.free_gb)}
+
+    return try_out
+
+
+def _stop_when_blind(actor: Actor, config: Config) -> None:
+    spec = config.spec
+    if spec.outside:
+        return
+    sources = {view: spec.source_of(view) for view in spec.camera_names}
+    rendered = [view for view in sources if config.robot.kind == "twin" and sources[view] not in config.camera.sources]
+    fixed = [view for view in rendered if "wrist" not in sources[view]]
+    actor.camera_fault = CameraWatch(spec.camera_names, may_stand_still=fixed).reason
 
 
 def score_policies(
@@ -78,6 +98,7 @@ def score_policies(
     seed: int,
     store: EpisodeStore | None = None,
     names: Sequence[str] = (),
+    free_gb: float = 0.0,
 ) -> list[dict[str, Any]]:
     """`run_trials`, with each policy's `mean_return` where the task has rewards of its own and no successes."""
     returns: defaultdict[int, list[float]] = defaultdict(list)
@@ -87,7 +108,7 @@ def score_policies(
             returns[id(policy)].append(episode.info.total_reward)
 
     actor.on_episode = note
-    scores = run_trials(actor, policies, count, seed, store, names=names)
+    scores = run_trials(actor, policies, count, seed, store, names=names, free_gb=free_gb)
     for policy, score in zip(policies, scores, strict=True):
         if returns[id(policy)]:
             score["mean_return"] = round(fmean(returns[id(policy)]), 3)

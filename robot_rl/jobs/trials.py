@@ -3,6 +3,7 @@
 import logging
 import random
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from robot_rl.acting.actor import Actor
@@ -12,6 +13,7 @@ from robot_rl.core.seeds import start_seed
 from robot_rl.core.signals import Quit
 from robot_rl.data.episodes import EpisodeStore
 from robot_rl.evaluation import tally
+from robot_rl.jobs.disk import Disk
 from robot_rl.processes.terminal import ProgressLine
 
 _log = logging.getLogger(__name__)
@@ -27,6 +29,7 @@ def run_trials(
     names: Sequence[str] = (),
     first_start: int = 0,
     give_up_at: int | None = None,
+    free_gb: float = 0.0,
 ) -> list[dict[str, Any]]:
     """Score each policy on `count` starts that training never sees. A fault counts as a failure.
 
@@ -37,6 +40,8 @@ def run_trials(
     trials: list[list[EpisodeInfo]] = [[] for _ in policies]
     seconds: list[list[float]] = [[] for _ in policies]
     first_index = max((stored.info.index + 1 for stored in store.episodes(True)), default=0) if store else 0
+
+    disk = Disk(actor, store.folder, free_gb) if store else None
 
     def done() -> int:
         return sum(map(len, trials))
@@ -57,6 +62,8 @@ def run_trials(
                 break
             turns = list(range(len(policies)))
             while turns:
+                if disk:
+                    disk.wait_for_room()
                 turn = random.SystemRandom().choice(turns)
                 episode = actor.run_episode(
                     policies[turn], "trial", first_index + done(), start_seed("trial", seed, start)
@@ -68,8 +75,9 @@ def run_trials(
                     turns.remove(turn)
                     trials[turn].append(episode.info)
                     seconds[turn].append(episode.seconds)
-                    if store:
-                        store.mark(store.add(episode).id, "trial", policy=names[turn] if names else turn)
+                    if store and disk:
+                        stored = disk.write(partial(store.add, episode))
+                        disk.write(partial(store.mark, stored.id, "trial", policy=names[turn] if names else turn))
     except Quit:
         pass
     finally:

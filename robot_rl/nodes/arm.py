@@ -25,7 +25,7 @@ class ArmNode(JobNode):
         self.create_timer(_PERIOD, lambda: self._topics.publish(self._arm.tick(), self.clock.stamp()))
 
     def problem(self) -> str:
-        return self._arm.fault
+        return self._arm.fault or self._topics.joint_limits.problem
 
     def close(self) -> None:
         self._arm.close()

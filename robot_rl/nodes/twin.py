@@ -23,7 +23,7 @@ class TwinArmTopics(ArmTopics):
     """An arm of the twin also stands in for its gripper's node, and follows `target_wrench` if the task has one."""
 
     def __init__(self, node: JobNode, arm: TwinArm, prefix: str) -> None:
-        super().__init__(node, arm, prefix)
+        super().__init__(node, arm, prefix, arm.joint_ranges)
         self._simulated = arm
         if arm.fingers:
             self._openings = node.create_publisher(JointState, f"{prefix}gripper/joint_states", RELIABLE)
@@ -74,7 +74,8 @@ class TwinNode(JobNode):
         self.create_timer(TICK, self._timer_callback)
 
     def problem(self) -> str:
-        return "; ".join(arm.fault for arm in self._twin.arms if arm.fault)
+        problems = [*(arm.fault for arm in self._twin.arms), *(arm.joint_limits.problem for arm in self._arms)]
+        return "; ".join(filter(None, problems))
 
     def close(self) -> None:
         super().close()

@@ -4,7 +4,7 @@ import copy
 import logging
 import math
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import cache
 from typing import Any
@@ -29,7 +29,8 @@ _log = logging.getLogger(__name__)
 class EmptyCell:
     """A `Cell` with no arm to hold, no stick and no faults. Its clock counts control periods."""
 
-    stopped_by_request = stick_has_moved = False
+    needs_person = stick_has_moved = False
+    stop_ids: Sequence[str] = ()
 
     def __init__(self, period: float) -> None:
         self.clock, self._period, self._periods = self, period, 0
@@ -48,7 +49,10 @@ class EmptyCell:
     def hold(self) -> None:
         """Nothing moves between steps."""
 
-    def recover(self) -> None:
+    def stop(self, reason: str, needs_person: bool = False) -> None:
+        """Nothing moves between steps."""
+
+    def recover(self, confirmed: Sequence[str] = ()) -> None:
         """Nothing latches."""
 
 

@@ -4,10 +4,12 @@ import importlib.util
 import logging
 import os
 import signal
+import sys
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from robot_rl.processes import console_host
 from robot_rl.processes.discovery import check_ros, discovery_variables, fleet_variables
 from robot_rl.processes.job import Job
 from robot_rl.processes.node_process import RESTARTED, NodeProcess
+from robot_rl.processes.unblocked_output import unblocked
 
 JOB_FILE = "job.json"
 _POLL_SECONDS = 0.05
@@ -80,11 +83,13 @@ class Supervisor:
 
     def wait(self) -> dict[str, Any]:
         """Run until the actor is done, a node fails for good or a signal comes. Returns the nodes' results, merged."""
-        try:
-            while not ((ended := self._poll()) or signals.stop_requested()):
-                time.sleep(_POLL_SECONDS)
-        finally:
-            outcomes = self.stop()
+        # A supervisor that waited for its terminal would neither replace a node nor pass a signal on.
+        with unblocked(sys.stderr) as stream, redirect_stderr(stream):
+            try:
+                while not ((ended := self._poll()) or signals.stop_requested()):
+                    time.sleep(_POLL_SECONDS)
+            finally:
+                outcomes = self.stop()
         # The first to end is the likeliest cause of whatever followed.
         for name in [*reversed(ended), *self._nodes]:
             node = self._nodes[name]

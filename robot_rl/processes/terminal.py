@@ -12,9 +12,17 @@ _CLEAR_LINE = "\r\x1b[K"
 _TERMINAL_SECONDS, _LOG_SECONDS = 0.5, 5.0
 
 
+class _StandardErrorHandler(logging.StreamHandler):
+    """Writes to whatever `sys.stderr` is at the time."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.stream = sys.stderr
+        super().emit(record)
+
+
 def configure_logging() -> None:
     """Print this package's messages plainly, over any progress line."""
-    handler = logging.StreamHandler(sys.stderr)
+    handler = _StandardErrorHandler()
     handler.setFormatter(logging.Formatter((_CLEAR_LINE if sys.stderr.isatty() else "") + "%(message)s"))
     logger = logging.getLogger("robot_rl")
     logger.handlers, logger.propagate = [handler], False

@@ -98,6 +98,8 @@ class TwinArm:
         gripper = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_ACTUATOR, f"{prefix}gripper")
         self.fingers = Fingers(model, data, gripper) if gripper >= 0 else None
         self._home, self._ranges = model.numeric(home).data, model.jnt_range[joints]
+        limited = zip(self.joint_names, self._ranges.tolist(), model.jnt_limited[joints], strict=True)
+        self.joint_ranges = {name: (low, high) for name, (low, high), is_limited in limited if is_limited}
         self._gains, self._factors = gains, (1.0, 1.0)
         self.place(start)
 

@@ -157,6 +157,15 @@ def test_near_singularities_and_joint_limits_speed_is_bounded(lockstep, goal):
     assert max(joint_speeds) < 2.62
 
 
+def test_a_joint_on_its_limit_is_named_once(lockstep, caplog):
+    wide = ["task.workspace.low=[0,-0.1,0.015]", "task.workspace.high=[1.2,0.1,0.6]", "task.gains.clip=0.02"]
+    _, robot = lockstep(*REACH, *wide)
+    drive(robot, [0.0, 0, 0.05], 0.5)
+    assert not caplog.text
+    drive(robot, [0.0, 0, 0.05], 3.0)
+    assert caplog.text.count("The joint fr3_joint4 is at its limit") == 1
+
+
 def test_a_wrong_payload_makes_the_arm_fall_and_latches_a_stop(lockstep):
     _, robot = lockstep("task=reach_pose", "camera=none")
     robot.twin.data.xfrc_applied[robot.twin.model.body("tool").id, 2] = -40

@@ -9,8 +9,10 @@ from helpers import ManualClock
 from plugins import PointArm
 
 from robot_rl import ArmDriver, DeviceError, Gains, GripperDriver, Pose, RobotError
-from robot_rl.control.action import action_to_gripper, press_to_action
+from robot_rl.control.action import GripperToggle, action_to_gripper, press_to_action
+from robot_rl.control.reset_grip import Grip
 from robot_rl.core.errors import ConfigError
+from robot_rl.core.state import ArmState
 from robot_rl.drivers.guard import GuardedArm, GuardedGripper
 from robot_rl.drivers.plugins import open_plugin
 from robot_rl.drivers.settings import DeviceSettings
@@ -128,6 +130,33 @@ def test_close_on_five_steps_is_one_close_and_an_open_waits_for_its_end():
 def test_gripper_values_close_hold_and_open():
     assert [action_to_gripper(value) for value in (-0.95, 0, 0.95)] == [0, None, 1]
     assert [press_to_action("gripper", opening) for opening in (1.0, 0.7, 0.0)] == [-1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("fully_open", "part", "presses"), [(1.0, 0.9, 1), (0.95, 0.0, 1), (0.85, 0.78, 1), (0.6, 0.3, 2)]
+)
+def test_one_button_closes_and_opens_a_gripper_whatever_it_reads_when_open(fully_open, part, presses):
+    toggle = GripperToggle()
+
+    def press():
+        opening = action_to_gripper(toggle.action("gripper"))
+        toggle.note_command(opening)
+        toggle.note_reading(fully_open if opening else part)
+        return opening
+
+    toggle.note_reading(fully_open)
+    assert [press() for _ in range(presses)][-1] == 0
+    assert [press(), press()] == [1, 0]
+    toggle.forget()  # a reset that leaves the part in the hand
+    assert press() == 1
+    toggle.forget()
+    assert press() == 0
+
+
+def test_a_reset_takes_a_gripper_that_stays_at_085_for_open_and_waits_for_it_to_close():
+    arm = ArmState(None, np.zeros(6), np.zeros(6), 0.85)
+    assert Grip("the start", "open", 0.05, arm, 0.0).done(arm, 2.1)
+    assert not Grip("the start", "closed", 0.05, arm, 0.0).done(arm, 0.6)
 
 
 @pytest.mark.parametrize(

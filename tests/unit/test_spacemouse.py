@@ -136,6 +136,15 @@ def test_a_button_does_what_is_due(phase, button, effect):
     assert vars(requests) | vars(requests.review) == before | effect
 
 
+@pytest.mark.parametrize(("buttons", "marks"), [(Buttons(), ([], ["last"])), (Buttons(discard=None), (["last"], []))])
+def test_the_left_button_discards_the_last_episode_even_if_it_succeeded(buttons, marks):
+    requests, mux = OperatorRequests(ActorStatus("resetting")), TeleopMux(0.2, ManualClock(), buttons)
+    requests.review.offer("last", succeeded=True)
+    mux.on_press = requests.press
+    clicked(mux, 0)
+    assert (requests.review.false_successes, requests.review.discards) == marks
+
+
 def test_the_grippers_button_is_latched_until_read_and_judges_only_when_asked():
     status, mux = ActorStatus("acting"), TeleopMux(0.2, ManualClock(), Buttons(), gripper=True)
     requests = OperatorRequests(status)

@@ -8,6 +8,7 @@ from geometry_msgs.msg import PoseStamped, TwistStamped, WrenchStamped
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
+from robot_rl.control.joint_limits import REAL_ARMS, JointLimitWatch, Ranges
 from robot_rl.core.pose import Pose
 from robot_rl.core.spec import Gains
 from robot_rl.drivers.base import ArmReport
@@ -32,7 +33,8 @@ class Arm(Protocol):
 class ArmTopics:
     """Passes targets and gains to an arm, and publishes its reports."""
 
-    def __init__(self, node: JobNode, arm: Arm, prefix: str = "") -> None:
+    def __init__(self, node: JobNode, arm: Arm, prefix: str = "", joint_ranges: Ranges = REAL_ARMS) -> None:
+        self.joint_limits = JointLimitWatch(joint_ranges)
         self._node, self._arm, self._robot = node, arm, node.config.robot
         # Reliable publishers serve both kinds of subscriber.
         self._poses = node.create_publisher(PoseStamped, f"{prefix}current_pose", RELIABLE)
@@ -54,6 +56,7 @@ class ArmTopics:
         self._twists.publish(messages.twist_message(np.asarray(report.twist), tool))
         self._wrenches.publish(messages.wrench_message(np.asarray(report.wrench), tool))
         self._poses.publish(messages.pose_message(report.pose, base))
+        self.joint_limits.observe(report.joint_names, np.ravel(report.joint_positions).tolist())
         joints = (report.joint_positions, report.joint_speeds, report.joint_torques)
         self._joints.publish(messages.joints_message(report.joint_names, joints, base))
 

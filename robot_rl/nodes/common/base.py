@@ -22,16 +22,17 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
-from robot_rl.acting.desk import Quit
 from robot_rl.core import signals
 from robot_rl.core.errors import RobotError, RobotRLError
 from robot_rl.core.extras import explain_import
+from robot_rl.core.signals import Quit
 from robot_rl.nodes.common import fast_dds, messages
 from robot_rl.processes import node_process
 from robot_rl.processes.discovery import discovery_variables
 from robot_rl.processes.job import Job
 from robot_rl.processes.supervisor import JOB_FILE
 from robot_rl.processes.terminal import configure_logging
+from robot_rl.processes.unblocked_output import unblocked
 
 try:
     # Receiving a message costs a sixth of what it does with the default executor.
@@ -230,6 +231,13 @@ def node_name() -> str:
 
 def run_node(build: Callable[[Job, Any], JobNode]) -> None:
     """The `main` of a node's process, which the supervisor starts with their shared folder and its name."""
+    # The supervisor has joined the node's two streams.
+    with unblocked(sys.stderr) as stream, contextlib.redirect_stderr(stream), contextlib.redirect_stdout(stream):
+        status = _run_node(build)
+    sys.exit(status)
+
+
+def _run_node(build: Callable[[Job, Any], JobNode]) -> int:
     folder, name = Path(sys.argv[1]), node_name()
     node_process.catch_stop_signals(name)
     configure_logging()
@@ -252,4 +260,4 @@ def run_node(build: Callable[[Job, Any], JobNode]) -> None:
         outcome = {"error": missing or f"The {name} node crashed with {type(error).__name__}: {error}"}
         outcome["crashed"] = came_up and not missing
     (folder / f"{name}.json").write_text(json.dumps(outcome))
-    sys.exit(int("error" in outcome))
+    return int("error" in outcome)
