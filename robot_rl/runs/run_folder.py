@@ -168,7 +168,8 @@ def check_resume(before: Config, now: Config) -> None:
     # A retrained classifier still judges the same task.
     same_reward = before.reward.with_paths(lambda path: "") == now.reward.with_paths(lambda path: "")
     fixed = tuple(key for key in _FIXED_KEYS if not (same_reward and key == "reward."))
-    fixed += ("agent.pretrain_updates",) * (now.agent.method == "rl100")  # its schedule counts on them
+    if now.agent.method == "rl100":
+        fixed += ("agent.pretrain_updates",)  # its schedule counts on them
     if refused := [text for key, text in changes.items() if key.startswith(fixed)]:
         raise ConfigError(
             f"Cannot resume, because the run's data would not fit these changes: {'; '.join(refused)}. "

@@ -110,6 +110,17 @@ def test_an_unknown_joint_on_a_shared_topic_is_named_and_measured_in_the_map(bag
     assert_right(imported(*TASK, topics)[1][0])
 
 
+def test_a_gripper_command_that_is_not_in_the_bag_or_is_many_values_is_named(bag, imported, refused, cli, tmp_path):
+    bag(["fr3_finger_joint1"], (0, 0.04))
+    argument, path = bag.topics(), tmp_path / "map.yaml"
+    text = path.read_text()
+    path.write_text(text.replace("/grip", "/cell/wrench"))
+    assert "has 6 values in a message" in refused(*TASK, argument)
+    path.write_text(text.replace("/grip", "/girp"))
+    imported(*TASK, argument)
+    assert "no messages on /girp" in cli.log
+
+
 def test_a_grip_survives_the_thinning_of_a_bags_actions(folder, imported, tmp_path):
     layout = message("std_msgs/MultiArrayLayout", [], 0)
     messages = []

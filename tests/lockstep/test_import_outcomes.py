@@ -38,7 +38,7 @@ def test_a_lerobot_episode_ends_at_its_first_success(flags, name, task, folder, 
 
 @pytest.mark.parametrize("rule", ["all", "reward"])
 def test_a_rule_of_success_does_not_move_the_reward(rule, folder, imported):
-    foreign.write_table(folder, rows(next__reward=IN_10_TO_14 * 1.0))
+    foreign.write_table(folder, rows(next__reward=IN_10_TO_14 * 1.0, next__done=IN_10_TO_14))
     assert_succeeds_at_step_10(imported(*TASK, f"success={rule}")[1][0])
 
 

@@ -167,6 +167,10 @@ def _value_names(spec: Spec) -> dict[str, list[str]]:
     state, action = [], []
     for name, arm in sorted(spec.arms.items()):
         state += [f"{name}.{part}.{axis}" for part in ("pose", "twist", "wrench") for axis in _AXES]
-        state += [f"{name}.opening"] * arm.gripper
-        action += [f"{name}.{axis}" for axis in (*_AXES, "gripper")[: 6 + arm.gripper]]
-    return {"observation.state": state + ["backward"] * spec.two_way, "action": action} if spec.arms else {}
+        action += [f"{name}.{axis}" for axis in _AXES]
+        if arm.gripper:
+            state.append(f"{name}.opening")
+            action.append(f"{name}.gripper")
+    if spec.two_way:
+        state.append("backward")
+    return {"observation.state": state, "action": action} if spec.arms else {}

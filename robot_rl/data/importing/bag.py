@@ -63,6 +63,8 @@ def _read(path: Path, hints: Hints) -> Iterator[Recording]:
         kinds = {_absolute(each.topic): each.msgtype for each in reader.connections if each.msgcount}
         topics = _made_absolute(hints.topics or TopicMap.of_our_cell(kinds))
         used = _check_topics(topics, kinds)
+        if hints.topics and topics.gripper_command and topics.gripper_command not in kinds:
+            _log.warning("%s has no messages on %s, so every step holds the gripper.", path, topics.gripper_command)
         connections = [each for each in reader.connections if _absolute(each.topic) in used]
         stepper, left = Stepper(path, topics, kinds, hints), Counter[str]()
         for each in connections:

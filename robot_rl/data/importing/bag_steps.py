@@ -119,7 +119,10 @@ class Stepper:
             if topic == getattr(topics, key):
                 if not self._times:
                     events.clear()
-                events.append((time, float(self._numbers(topic, self._latest)[0])))
+                values = self._numbers(topic, self._latest)
+                if len(np.unique(values)) != 1:
+                    raise DataError(f"{topic}, the map's '{key}', has {len(values)} values in a message, not one")
+                events.append((time, float(values[0])))
 
     def _command(self, time: float) -> Iterator[Recording]:
         topics, since, self._commanded_at = self._topics, time - self._commanded_at, time

@@ -1,4 +1,7 @@
-"""LeRobot datasets, v2 and v3. Row t holds an observation, its action, and the reward that followed."""
+"""LeRobot datasets, v2 and v3. Row t holds an observation, its action, and the reward that followed.
+
+LeRobot's own reader needs torch, and each of its releases opens only one version.
+"""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -128,11 +131,7 @@ class _Dataset:
             times = np.append(times, times[-1] + 1 / self._info.fps)
         steps = len(times) - 1
         outcomes = {role: column(columns[key][:steps], steps, key) for role, key in roles.outcomes.items()}
-        if "done" in outcomes and (np.diff(outcomes["done"]) < 0).any():
-            raise DataError(
-                f"episode {entry.index} goes on after '{roles.outcomes['done']}', so it holds several episodes. "
-                "Save each as an episode of its own"
-            )
+        self._require_one_episode(entry, outcomes)
         return Recording(
             entry.table,
             {short_name(key): columns[key] for key in roles.vectors},
@@ -147,6 +146,18 @@ class _Dataset:
             task=entry.task,
             unknown=() if after_action else ("last_observation",),
         )
+
+    def _require_one_episode(self, entry: Entry, outcomes: Mapping[str, NDArray]) -> None:
+        """Rows after a success are left out, and counted. Those after any other end would be joined to it."""
+        done = outcomes.get("done")
+        if done is None or not (np.diff(done) < 0).any():
+            return
+        end = done.argmax()
+        if not any(outcomes[role][end] == 1 for role in ("reward", "success") if role in outcomes):
+            raise DataError(
+                f"episode {entry.index} goes on after '{self._roles.outcomes['done']}' in its row {end}, so it holds "
+                "several episodes. Save each as an episode of its own"
+            )
 
     def close(self) -> None:
         for file in filter(None, (self._table, *self._videos.values())):

@@ -1,4 +1,7 @@
-"""Minari datasets, stored as HDF5, Arrow or Parquet."""
+"""Minari datasets, stored as HDF5, Arrow or Parquet.
+
+Minari's own reader makes the environment that a dataset without spaces names, which runs that dataset's choice of code.
+"""
 
 import json
 import logging
