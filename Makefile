@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: setup outside train test lint format docs browser
+.PHONY: setup outside train test test-all test-quick lint format docs browser
 
 setup: $(READY)
 
@@ -21,8 +21,21 @@ outside: .venv-outside/ready
 train: $(READY)
 	@exec $(BIN)/robot-rl train $(ARGS)
 
-test: lint browser
-	$(BIN)/python -m pytest -n 2 --dist loadgroup $(ARGS)
+# Idle BLAS threads would spin, and take the cores from the other workers.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --dist loadgroup --no-loadscope-reorder
+
+test: $(READY)
+	@$(MAKE) --no-print-directory --jobs=2 lint test-quick
+	$(PYTEST) -n 2 -m learns
+
+test-all: test
+	$(PYTEST) tests/slow
+
+# One worker for the real-time tests, and one for each core. ARGS="-k reset" chooses tests.
+# Hundreds of nodes start, and with PYTHONDONTWRITEBYTECODE each would compile the package again.
+test-quick: $(READY) browser
+	@$(BIN)/python -m compileall -q robot_rl
+	$(PYTEST) -n 3 -m "not learns" $(ARGS)
 
 # Only the console's tests need a browser.
 browser:

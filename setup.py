@@ -83,7 +83,6 @@ setup(
             "mypy",
             "playwright",
             "pytest",
-            "pytest-rerunfailures",
             "pytest-timeout",
             "pytest-xdist",
             "ruff",

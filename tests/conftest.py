@@ -1,5 +1,7 @@
+import fcntl
 import json
 import logging
+import os
 import signal
 from contextlib import ExitStack, closing
 
@@ -12,27 +14,27 @@ from robot_rl.jobs.build import build_actor
 from robot_rl.jobs.lockstep import LockstepRobot
 from robot_rl.settings.loading import load_config
 
-# Tests run in two lanes. Those that need most of two cores in real time share one, so they never meet.
-_HEAVY = (
-    "test_ros_training.py",
-    "test_ros_console.py",
-    "test_ros_fleet.py",
-    "test_ros_lifetime.py",
-    "test_ros_recovery.py",
-    "test_franka.py",
-    "test_disk.py",
-)
+_REAL_TIME_FOLDERS = ("ros", "browser", "slow")
+_LOWEST_PRIORITY = 19
+
+
+def _runs_in_real_time(item):
+    return item.path.parent.name in _REAL_TIME_FOLDERS
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    # The learning run goes first, beside the other lane's real-time tests, which mostly wait.
-    items.sort(key=lambda item: not item.path.name.startswith("test_ros"))
+    """Real-time tests share one worker, which begins with them, so that no two cells compete for the cores."""
+    items.sort(key=lambda item: not _runs_in_real_time(item))
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("heavy" if item.path.name in _HEAVY else "light"))
-        # These run on the wall clock, where a stall of a shared machine rightly trips a watchdog. Reruns are listed.
-        if item.path.name.startswith(("test_ros", "test_franka", "test_docs")):
-            item.add_marker(pytest.mark.flaky(reruns=1))
+        # The others go file by file, so that a module's fixtures are built once.
+        item.add_marker(pytest.mark.xdist_group("real_time" if _runs_in_real_time(item) else item.path.stem))
+
+
+def pytest_runtest_setup(item):
+    """The other workers only compute, and take the time that the real-time tests leave."""
+    if "PYTEST_XDIST_WORKER" in os.environ and not _runs_in_real_time(item):
+        os.setpriority(os.PRIO_PROCESS, 0, _LOWEST_PRIORITY)
 
 
 @pytest.fixture
@@ -86,7 +88,14 @@ def lockstep():
 
 @pytest.fixture(scope="session")
 def tiny_run(tmp_path_factory):
-    """A finished lockstep run. Copy it before changing it."""
-    folder = tmp_path_factory.mktemp("tiny")
-    Command(folder, "train", *TINY, "transport=local", "stop.robot_minutes=0.3", "run_dir=run").finish()
+    """A finished lockstep run, which all workers share. Copy it before changing it."""
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+    folder = shared / "tiny"
+    folder.mkdir(exist_ok=True)
+    with (shared / "tiny.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "run" / "summary.json").exists():
+            Command(folder, "train", *TINY, "transport=local", "stop.robot_minutes=0.3", "run_dir=run").finish()
     return folder / "run"

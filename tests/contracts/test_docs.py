@@ -1,54 +1,23 @@
-"""The docs' commands and files work, at a small size, and they name every key, topic and page that there is.
+"""The docs' examples work, and they name every key, topic and page that there is.
 
-Blocks marked `bash` are run. Those marked `sh` need hardware, an installation or ROS's own tools, and are only parsed.
+Blocks marked `sh` need hardware, an installation or ROS's own tools, and are only parsed. Those marked `bash` are run
+by slow/test_documented_commands.py.
 """
 
-import os
 import re
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import yaml
-from helpers import ROOT, SMALL_AGENT, unique_namespace
+from helpers import ROOT
+from manual import PAGES, blocks
 
 from robot_rl.cli.main import COMMANDS
 from robot_rl.data.importing.topic_map import TopicMap
 from robot_rl.settings.keys import is_known
 from robot_rl.settings.loading import load_config, split_paths
-
-PAGES = {path: path.read_text() for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
-AGENT = " ".join(key for key in SMALL_AGENT if key.startswith("agent"))
-# Each command as the page gives it, with the overrides that make it small.
-SHRINK = f"""
-robot-rl() {{
-  case $1 in
-    train) small="{AGENT} stop.robot_minutes=0.05 demo_episodes=2 eval_episodes=1" ;;
-    record) small="episodes=1" ;;
-    eval | deploy) small="episodes=1 task.max_steps=5" ;;
-    cell | doctor) small="namespace={unique_namespace()}" ;;
-    *) small="" ;;
-  esac
-  if [ $1 = cell ]; then exec robot-rl "$@" $small; else command robot-rl "$@" $small; fi
-}}
-trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
-ARM="robot=twin"; CAMERAS="camera=wrist"
-"""
-
-
-def blocks(language, name="*"):
-    texts = [text for path, text in PAGES.items() if path.match(name)]
-    return [block for text in texts for block in re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)]
-
-
-@pytest.mark.timeout(420)
-@pytest.mark.parametrize("page", [path.name for path in PAGES if blocks("bash", path.name)])
-def test_the_commands_of_a_page_run_in_order(page, start):
-    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    script = start("-ec", SHRINK + "".join(blocks("bash", page)), program=["bash"], env=environment)
-    assert script.finish(seconds=400)["episodes"] == 1
 
 
 def test_the_other_commands_use_keys_that_exist():

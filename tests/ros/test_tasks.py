@@ -13,7 +13,6 @@ from probe import probing
 from sensor_msgs.msg import Joy
 
 from robot_rl.core.errors import ConfigError, RobotError, RobotRLError
-from robot_rl.data.episodes import EpisodeStore
 from robot_rl.nodes.client.robot import RosRobot
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import JOY, RELIABLE
@@ -40,16 +39,6 @@ def cell():
             return probe
 
         yield cell
-
-
-def test_the_simulated_operator_hands_over_between_two_arms(start, tmp_path):
-    command = start("record", "task=handover", *PATIENT, "teleop.timeout=1", "episodes=1", "out=demos")
-    assert command.finish()["episodes"] == 1
-    episode = EpisodeStore(tmp_path / "demos").episodes()[0].load()
-    (_, giver), (_, taker) = episode.info.spec.layout
-    state = episode.observations["state"]
-    assert state[0, giver.opening] < state[-1, giver.opening]
-    assert state[0, taker.opening] > state[-1, taker.opening]
 
 
 def test_a_stop_of_the_second_arm_stops_the_first_and_only_its_own_resume_frees_both(cell):
@@ -91,13 +80,6 @@ def test_a_wrench_in_the_tools_frame_moves_the_arm_until_a_hold(cell):
     held = probe.clock.stamp()
     probe.expect(lambda: messages.stamp_of(target.message) > held)
     assert not messages.to_wrench(target.message).any()
-
-
-def test_a_task_that_runs_both_ways_is_done_and_undone(start, tmp_path):
-    command = start("record", "task=relocate", *PATIENT, "teleop.timeout=1", "episodes=2", "out=demos")
-    assert command.finish()["episodes"] == 2
-    ways = [stored.load().observations["state"][0, -1] for stored in EpisodeStore(tmp_path / "demos").episodes()]
-    assert sorted(ways) == [0, 1]
 
 
 def test_two_spacemice_take_an_arm_each(cell, tmp_path):

@@ -1,12 +1,17 @@
 """The system's Chromium, driven headless, for the console's tests and its benchmark."""
 
+import math
 import shutil
+import time
 from contextlib import closing, contextmanager
 
+from helpers import wait_for
 from playwright.sync_api import expect, sync_playwright
 
 LAPTOP, TABLET = {"width": 1366, "height": 768}, {"width": 820, "height": 1100}
 PATIENCE_MS = 60_000
+# Lenient, since Chromium shares the cores. A stick that only times out would then stay pushed for two seconds.
+PATIENT = ["safety.state_timeout=2", "safety.command_timeout=0.5", "camera.timeout=2", "teleop.timeout=2"]
 
 
 @contextmanager
@@ -35,3 +40,25 @@ def new_page(browser, viewport=LAPTOP):
 
 def console_url(command):
     return command.wait_for_log(r"Console: (\S+)\n", 180)[1]
+
+
+def shows(page, title):
+    expect(page.locator("#control-title")).to_have_text(title)
+
+
+def keep(press, done):
+    """The page lets go of everything in a stall, so an input is made anew now and then, until `done`."""
+    pressed_at = [-math.inf]
+
+    def pressing():
+        if time.monotonic() - pressed_at[0] > 3:
+            pressed_at[0] = time.monotonic()
+            press()
+        return done()
+
+    wait_for(pressing)
+
+
+def hold(page, keys, done):
+    """Press keys until `done`, and leave them down."""
+    keep(lambda: [(page.keyboard.up(key), page.keyboard.down(key)) for key in keys], done)

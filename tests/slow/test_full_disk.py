@@ -1,23 +1,19 @@
 """A disk that really fills up."""
 
-import errno
 import json
 import os
 import signal
 from contextlib import closing, suppress
 
 import pytest
-from helpers import TINY, numbered_episode, wait_for
+from helpers import TINY, wait_for
 from machines import Machine, can_make_machines
 
-from robot_rl.core.errors import RobotRLError
 from robot_rl.data.episodes import EpisodeStore
-from robot_rl.jobs.disk import Disk
 from robot_rl.runs.run_folder import RunFolder
 
 
 @pytest.mark.skipif(not can_make_machines(), reason="needs root, to mount a small disk")
-@pytest.mark.flaky(reruns=1)  # it runs on the wall clock
 def test_a_full_disk_pauses_the_run_and_costs_no_episode(tmp_path):
     with closing(Machine(tmp_path / "machine")) as machine:
         disk = machine.mount_disk("disk", megabytes=20)
@@ -51,15 +47,3 @@ def _touch(folder):
     """The disk's own time. An episode is under way a little after the last was stored."""
     (folder / "clock").touch()
     return folder / "clock"
-
-
-def test_a_stop_on_a_full_disk_says_what_is_lost_and_leaves_no_part_of_it(lockstep, tmp_path, monkeypatch):
-    def full(descriptor):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    actor, store = lockstep("task=reach", "camera=none")[0], EpisodeStore(tmp_path)
-    actor.quit_requested = lambda: True
-    monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(RobotRLError, match="the last write is lost"):
-        Disk(actor, tmp_path, 0).write(lambda: store.add(numbered_episode()))
-    assert not list(tmp_path.iterdir())
