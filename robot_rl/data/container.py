@@ -2,6 +2,9 @@
 
 The header names the kind of content and the format version. Its id is a hash of everything else, so it
 is unique, repeats when a seeded run repeats, and shows any damage.
+
+The safetensors library reads the arrays. The header is read here, since the library gives it only for a whole file
+on disk, and messages are bytes.
 """
 
 import errno

@@ -64,6 +64,7 @@ def _video_index(frames: list[bytes]) -> np.ndarray:
 
 
 def _read_video(path: Path, index: np.ndarray) -> list[bytes]:
+    """Split by the episode's own index, so that each JPEG frame keeps its bytes and is checked."""
     with container.reading(path):
         blob, ends = container.read_bytes(path), np.cumsum(index[:, 0])
         frames = [blob[end - size : end] for end, size in zip(ends, index[:, 0], strict=True)]

@@ -1,7 +1,8 @@
 """An exported policy: an ONNX model whose last two metadata entries are our header and a checksum.
 
 Protobuf messages merge when they are concatenated, so both are appended to the model's bytes. Any ONNX
-tool reads them as ordinary `metadata_props`, and we read them from the file's end, without the ONNX library.
+tool reads them as ordinary `metadata_props`, and we read them from the file's end, without the ONNX library,
+which a computer that only deploys does not have.
 """
 
 import base64

@@ -1,5 +1,6 @@
 """Turns the keys of `data export` into files."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from robot_rl.core.spec import Spec
 from robot_rl.data.episodes import StoredEpisode
 
 FORMATS = ("lerobot", "mp4")
+_log = logging.getLogger(__name__)
 
 
 class Exporter:
@@ -31,6 +33,9 @@ class Exporter:
         lacking = [{*stored.info.origin.unknown} if stored.info.origin else set() for stored in self._found]
         if len({"reward" in each for each in lacking}) > 1:
             raise DataError("Some of these episodes know their rewards and some do not. Export them apart.")
+        for name in ("success", "takeovers"):
+            if len({name in each for each in lacking}) > 1:
+                _log.warning("Only some of these episodes know their %s, so LeRobot gets no such column.", name)
         write_lerobot(folder, self._one_spec(self._found), self._load(self._found), set().union(*lacking))
 
     def to_one_video(self, path: Path) -> None:

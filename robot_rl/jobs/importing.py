@@ -79,7 +79,8 @@ class Importer:
             raise ConfigError(f"{columns} describes an arm, so it needs the task= of an arm.")
         start_pose = _start_pose(own.get("start_pose"))
         restore = getattr(self._target.translate, "restore", None) if self._target else None
-        self._hints = Hints(options, rate_hz, topic_map, start_pose, column_map, bool(self._target), restore)
+        has_rule = bool(success or (self._target and (self._target.success or self._target.dense)))
+        self._hints = Hints(options, rate_hz, topic_map, start_pose, column_map, bool(self._target), restore, has_rule)
         self._fitter = Fitter(self._target, rate_hz, success, column_map)
         self._unknown: set[str] = set()
         self._given: set[str] = set()
@@ -148,6 +149,8 @@ class Importer:
         ):
             if applies:
                 _log.warning("%s", warning)
+        for warning in sorted(changes.warnings):
+            _log.warning("%s", warning)
         counts = {key: getattr(changes, key) for key in ("shortened_steps", "steps_after_success", "changed_rewards")}
         return {"format": self.format, "given": sorted(given), **counts}
 
@@ -194,7 +197,13 @@ def _target_of(config: Config, cameras: Mapping[str, str]) -> tuple[Target, View
     target = Target(config.task.name, spec, orientation=config.task.workspace.centre)
     if gym:
         target = Target(
-            config.task.name, spec, gym.dense, gym.success, Translator(gym), max_steps=config.task.max_steps
+            config.task.name,
+            spec,
+            gym.dense,
+            gym.success,
+            Translator(gym),
+            max_steps=config.task.max_steps,
+            judged_at_last=gym.success_at == "last",
         )
     return target, ViewOptions(spec.cameras, cameras, keep_video=config.camera.keep_video), spec.rate_hz
 

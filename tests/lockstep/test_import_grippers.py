@@ -60,9 +60,22 @@ def test_any_other_is_refused_until_a_map_gives_it(write, stroke, said, folder, 
 
 
 @pytest.mark.parametrize("grips", [GRIPS + 1, np.array([1, 0, 0, 0, 0, 1, 1, 1, 1, 1.0])], ids=["0 1 2", "0 1"])
-def test_commands_in_which_zero_closes_are_not_read_as_holds(grips, folder, refused):
-    write_lerobot(folder, OPENINGS, grips)
+@pytest.mark.parametrize("write", [write_serl, write_lerobot])
+def test_commands_in_which_zero_closes_are_not_read_as_holds(write, grips, folder, refused):
+    write(folder, OPENINGS, grips)
     assert "-1 to close, 0 to hold and 1 to open" in refused(*TASK)
+
+
+def test_a_map_gives_a_pickles_commands_without_describing_its_arm(folder, imported, tmp_path):
+    write_serl(folder, OPENINGS, GRIPS + 1)
+    (tmp_path / "map.yaml").write_text("command_close: 0\ncommand_open: 2")
+    assert_right(imported(*TASK, "columns=map.yaml")[1][0])
+
+
+def test_a_gripper_that_moves_and_has_no_place_in_the_task_is_named(folder, imported, cli):
+    write_serl(folder, OPENINGS, 0 * GRIPS)
+    imported("task=reach", "camera=none")
+    assert "gripper_pose moves, and is left out" in cli.log
 
 
 def joint_state(**joints):
@@ -74,13 +87,13 @@ def joint_state(**joints):
 def bag(folder, tmp_path):
     """The arm's joints share the gripper's topic, and a gripper's command comes just after its step's pose."""
 
-    def bag(joints, stroke, shared=False):
+    def bag(joints, stroke, shared=False, commands=None):
         messages = list(foreign.cell_messages([DEMO]))
         for step, position in enumerate(positions(*stroke)):
             messages.append((100 + step / 10, "/joint_states", joint_state(**dict.fromkeys(joints, position))))
             if shared:
                 messages.append((100.005 + step / 10, "/joint_states", joint_state(elbow=0.95)))
-        for step, target in ((1, stroke[0]), (5, stroke[1])):
+        for step, target in zip((1, 5), commands or stroke, strict=True):
             messages.append((100.021 + step / 10, "/grip", message("std_msgs/Float64", target)))
         foreign.write_messages(folder, sorted(messages, key=lambda each: each[0]))
 
@@ -119,6 +132,18 @@ def test_a_gripper_command_that_is_not_in_the_bag_or_is_many_values_is_named(bag
     path.write_text(text.replace("/grip", "/girp"))
     imported(*TASK, argument)
     assert "no messages on /girp" in cli.log
+
+
+def test_a_bags_commands_may_have_a_unit_of_their_own(bag, imported, refused):
+    bag(["fr3_finger_joint1"], (0, 0.04), commands=(255, 0))
+    assert "reversed" in refused(*TASK, bag.topics())
+    assert_right(imported(*TASK, bag.topics("command_close: 255\ncommand_open: 0"))[1][0])
+
+
+def test_a_command_between_open_and_closed_is_named(bag, imported, cli):
+    bag(["fr3_finger_joint1"], (0, 0.04), commands=(0.015, 0.04))
+    assert_right(imported(*TASK, bag.topics())[1][0])
+    assert "taken as the nearer" in cli.log
 
 
 def test_a_grip_survives_the_thinning_of_a_bags_actions(folder, imported, tmp_path):

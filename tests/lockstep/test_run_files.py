@@ -101,6 +101,21 @@ def test_a_run_follows_the_discards_and_restores_in_its_demos_folder(old, demos,
     assert resume() == resume() == [0, 1, 3]
 
 
+def test_the_learner_forgets_a_demo_that_was_discarded_in_its_folder_and_counts_a_restored_one_once(run, cli, tmp_path):
+    folder = EpisodeStore(shutil.copytree(run.demos.folder, tmp_path / "demos"))
+    browser, (first, second) = Library({"demos": folder}), folder.episodes()
+
+    def learned_from():
+        cli("train", "run_dir=run", "demos=demos", "eval_episodes=0")
+        kept = EpisodeStore(run.learner / "episodes").episodes()
+        return sorted(stored.info.index for stored in kept if stored.info.purpose == "demo")
+
+    browser.judge(first.id, "discard")
+    assert learned_from() == [second.info.index]
+    browser.judge(first.id, "restore")
+    assert learned_from() == [first.info.index, second.info.index]
+
+
 def test_a_benchmark_is_scored_by_ground_truth_and_not_by_its_reward(run, tmp_path):
     (tmp_path / "gullible.py").write_text("def always(seen):\n    return True\n")
     reward = ["reward=function", f"reward.function={tmp_path}/gullible.py:always"]

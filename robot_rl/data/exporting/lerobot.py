@@ -1,4 +1,4 @@
-"""Writes a LeRobot dataset of version 3.0."""
+"""Writes a LeRobot dataset of version 3.0, with PyArrow and PyAV. LeRobot's own writer needs torch, and pins it."""
 
 import json
 from collections import defaultdict

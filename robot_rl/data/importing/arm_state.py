@@ -27,16 +27,35 @@ class ArmKeys(Settings):
     wrench_sign: Literal[1, -1] = 1
     gripper_closed: float = 0.0
     gripper_open: float | None = None
+    command_close: float | None = None
+    command_open: float | None = None
 
     @property
     def stroke(self) -> Stroke | None:
         return None if self.gripper_open is None else Stroke(self.gripper_closed, self.gripper_open)
 
-    def check_stroke(self) -> None:
+    def check_gripper(self) -> None:
         if self.gripper_open is None and "gripper_closed" in self.model_fields_set:
             raise ValueError("'gripper_closed' needs 'gripper_open'")
         if self.gripper_open == self.gripper_closed:
             raise ValueError("'gripper_open' and 'gripper_closed' must differ")
+        if (self.command_close is None) != (self.command_open is None):
+            raise ValueError("'command_close' and 'command_open' go together")
+        if self.command_close is not None and self.command_close == self.command_open:
+            raise ValueError("'command_close' and 'command_open' must differ")
+
+    def to_grips(self, commands: NDArray) -> NDArray:
+        """(T,): -1 at `command_close` and 1 at `command_open`. A value midway holds, and so does NaN, for none."""
+        assert self.command_close is not None
+        assert self.command_open is not None
+        close, opened = self.command_close, self.command_open
+        grips = np.nan_to_num(2 * (commands - close) / (opened - close) - 1)
+        if np.abs(grips).max() > 1.5:
+            raise DataError(
+                f"its gripper commands run from {np.nanmin(commands):g} to {np.nanmax(commands):g}, "
+                f"beyond its command_close of {close:g} and command_open of {opened:g}"
+            )
+        return grips.clip(-1, 1)
 
 
 def from_euler(angles: NDArray) -> NDArray:

@@ -1,4 +1,4 @@
-"""rosbag2, in MCAP or SQLite."""
+"""rosbag2, in MCAP or SQLite. The rosbags library reads both, and needs no ROS."""
 
 import logging
 from collections import Counter, deque
@@ -12,6 +12,7 @@ from robot_rl.core.errors import DataError
 from robot_rl.data.importing import bag_messages
 from robot_rl.data.importing.bag_steps import Stepper
 from robot_rl.data.importing.limits import blaming, read_metadata
+from robot_rl.data.importing.outcome_names import looks_like
 from robot_rl.data.importing.recording import Hints, Recording
 from robot_rl.data.importing.topic_map import TopicMap
 
@@ -22,6 +23,7 @@ _KINDS: dict[str, Collection[str]] = {
     "twist": bag_messages.TWISTS,
     "wrench": bag_messages.WRENCHES,
 }
+_READ_IN_PART = {"sensor_msgs/msg/JointState": "positions", "sensor_msgs/msg/Joy": "axes"}
 _METADATA = "metadata.yaml"
 _log = logging.getLogger(__name__)
 
@@ -63,8 +65,8 @@ def _read(path: Path, hints: Hints) -> Iterator[Recording]:
         kinds = {_absolute(each.topic): each.msgtype for each in reader.connections if each.msgcount}
         topics = _made_absolute(hints.topics or TopicMap.of_our_cell(kinds))
         used = _check_topics(topics, kinds)
-        if hints.topics and topics.gripper_command and topics.gripper_command not in kinds:
-            _log.warning("%s has no messages on %s, so every step holds the gripper.", path, topics.gripper_command)
+        if hints.topics:
+            _warn_of_losses(path, topics, kinds, used)
         connections = [each for each in reader.connections if _absolute(each.topic) in used]
         stepper, left = Stepper(path, topics, kinds, hints), Counter[str]()
         for each in connections:
@@ -78,6 +80,24 @@ def _read(path: Path, hints: Hints) -> Iterator[Recording]:
         yield from stepper.finish()
     for reason, count in stepper.skipped.items():
         _log.warning("%s: %d commands are not steps, because they came %s.", path, count, reason)
+    for topic, count in stepper.unclaimed.items():
+        _log.warning(
+            "%s: %d times, %s rose only after its episode had ended, and does not count. "
+            "A larger gap_seconds in the topic map waits longer after the last command.",
+            *(path, count, topic),
+        )
+
+
+def _warn_of_losses(path: Path, topics: TopicMap, kinds: Mapping[str, str], used: Collection[str]) -> None:
+    """What the user's map may have been meant to read, and does not."""
+    if topics.gripper_command and topics.gripper_command not in kinds:
+        _log.warning("%s has no messages on %s, so every step holds the gripper.", path, topics.gripper_command)
+    for topic, kind in kinds.items():
+        role = looks_like(topic) if topic not in used and kind in bag_messages.SCALARS else None
+        if role and role not in topics.model_fields_set:
+            _log.warning("%s of %s is left out. If it is the %s, write '%s: %s'.", topic, path, role, role, topic)
+        if topic in (*topics.state, topics.action) and kind in _READ_IN_PART:
+            _log.warning("Of %s in %s, only the %s are read.", topic, path, _READ_IN_PART[kind])
 
 
 def _absolute(topic: str) -> str:

@@ -37,7 +37,23 @@ def to_arm(
         raise DataError(f"{topics.action} has {commands.shape[1]} values, and an arm's action has 6 or 7")
     gripper = _gripper(topics, vectors["gripper"], joints) if topics.gripper and arm.gripper else None
     targets = gripper_targets if topics.gripper_command and grips is None else None
-    return ArmTrack(state, axes, poses[0], gripper, grips, targets, unknown)
+    if topics.command_open is not None and (asked := grips if targets is None else targets) is not None:
+        grips, targets = topics.to_grips(asked), None
+    return ArmTrack(state, axes, poses[0], gripper, grips, targets, unknown, warnings=_doubts(topics, frame_ids, arm))
+
+
+def _doubts(topics: TopicMap, frame_ids: Mapping[str, str], arm: ArmSpec) -> tuple[str, ...]:
+    """Drivers label frames loosely, so a label that contradicts the default is pointed out and not followed."""
+    doubts, base = [], frame_ids.get(topics.pose or "")
+    for key, topic in (("twist_axes", topics.twist), ("wrench_axes", topics.wrench)):
+        if topic and base and frame_ids.get(topic) == base and key not in topics.model_fields_set:
+            doubts.append(
+                f"{topic} names the base frame '{base}', and is read along the tool's axes. "
+                f"Write '{key}: base' or '{key}: tool' in the topic map."
+            )
+    if topics.gripper and not arm.gripper:
+        doubts.append(f"{topics.gripper} is left out, because task.gripper is false.")
+    return tuple(doubts)
 
 
 def _gripper(topics: TopicMap, positions: NDArray, joints: tuple[str, ...]) -> GripperTrack:

@@ -9,13 +9,16 @@ _EARLY = 0.25  # of a step: how far a gripper's command may come before the pose
 
 
 def rewards_by_step(events: Events, times: NDArray) -> NDArray:
-    """(T,), for the T + 1 observations at `times`: each step's last reward that is not zero."""
+    """(T,), for the T + 1 observations at `times`: each step's last reward that is not zero, or its 1."""
     rewards, last = np.zeros(len(times) - 1), len(times) - 2
     for time, value in events:
         step = int(np.searchsorted(times, time)) - 1
         # A reward may come a moment after the last step, while the arm settles.
-        if value and step >= 0 and (step <= last or not rewards[last]):
-            rewards[min(step, last)] = value
+        late, step = step > last, min(step, last)
+        if not value or step < 0 or rewards[step] == 1:
+            continue
+        if not late or value == 1 or not rewards[last]:
+            rewards[step] = value
     return rewards
 
 

@@ -19,6 +19,8 @@ def _xyz(vector: Any) -> list[float]:
 
 def _joints(message: Any) -> list[float]:
     """In the order of their names, since each message may have an order of its own."""
+    if not len(message.position):
+        raise DataError("a JointState of it has no positions, and velocities and efforts are not read")
     if not message.name:
         return list(message.position)
     return [position for _, position in sorted(zip(message.name, message.position, strict=True))]

@@ -15,7 +15,7 @@ from robot_rl.data.importing.bag_events import Events, commands_by_step, flags_b
 from robot_rl.data.importing.bag_messages import decode
 from robot_rl.data.importing.gripper import PRESS
 from robot_rl.data.importing.limits import require_steps
-from robot_rl.data.importing.recording import Hints, Recording, column, rows
+from robot_rl.data.importing.recording import Hints, Recording, column, rows, to_flags
 from robot_rl.data.importing.topic_map import TopicMap
 from robot_rl.data.importing.views import ViewCutter
 
@@ -41,6 +41,9 @@ class Stepper:
         self._after: tuple[float, _Latest] | None = None
         self._other_joints: set[str] = set()
         self.skipped = Counter[str]()
+        self.unclaimed = Counter[str]()
+        """By topic: the rewards and successes that came when their episode had ended without one."""
+        self._awaited: set[str] = set()
         self._events: dict[str, Events] = {"takeover": []}
         self._begin()
 
@@ -76,6 +79,8 @@ class Stepper:
         success = self._succeeded or self._says(topics.success, latest) or self._says(topics.success, self._latest)
         successes = np.append(np.zeros(steps - 1, bool), success)
         joints = self._joints.get("gripper", ())
+        outcomes = ((topics.success, success), (topics.reward, rewards.max() > 0))
+        self._awaited = {topic for topic, came in outcomes if topic and not came}
         yield Recording(
             self._path,
             vectors,
@@ -115,6 +120,9 @@ class Stepper:
         # Our own actor looks at its sensor once a step, and goes on through a flicker. Others may send one pulse.
         if topic == topics.success and self._times and self._hints.topics:
             self._succeeded = self._succeeded or self._says(topic, self._latest)
+        if topic in self._awaited and not self._times and self._numbers(topic, self._latest)[0] > 0:
+            self._awaited.remove(topic)
+            self.unclaimed[topic] += 1
         for key, events in self._events.items():
             if topic == getattr(topics, key):
                 if not self._times:
@@ -122,7 +130,7 @@ class Stepper:
                 values = self._numbers(topic, self._latest)
                 if len(np.unique(values)) != 1:
                     raise DataError(f"{topic}, the map's '{key}', has {len(values)} values in a message, not one")
-                events.append((time, float(values[0])))
+                events.append((time, float(to_flags(values, topic)[0] if key == "takeover" else values[0])))
 
     def _command(self, time: float) -> Iterator[Recording]:
         topics, since, self._commanded_at = self._topics, time - self._commanded_at, time
@@ -135,6 +143,8 @@ class Stepper:
             return
         self._after = None
         if self._succeeded or self._says(topics.success, self._latest):
+            if not self._times:
+                self.skipped[f"while {topics.success} was still true"] += 1
             yield from self.finish()
         elif not self._times and self._silent(time, self._latest):
             self.skipped["while a topic of the observation was silent"] += 1
@@ -149,8 +159,11 @@ class Stepper:
         """An action that is thinned out may be the only one that moves the gripper."""
         if self._topics.action and self._topics.pose:
             action = self._numbers(self._clock, self._latest)
-            if action.shape == self._actions[-1].shape == (7,) and abs(action[6]) > PRESS:
+            if action.shape == self._actions[-1].shape == (7,) and abs(self._grip(action)) > PRESS:
                 self._actions[-1][6] = action[6]
+
+    def _grip(self, action: NDArray) -> float:
+        return float(action[6] if self._topics.command_open is None else self._topics.to_grips(action[6:])[0])
 
     def _silent(self, time: float, latest: _Latest) -> list[str]:
         topics = self._topics
@@ -197,7 +210,7 @@ class Stepper:
         return values
 
     def _says(self, topic: str | None, latest: _Latest) -> bool:
-        return bool(topic and topic in latest and self._numbers(topic, latest)[0])
+        return bool(topic and topic in latest and to_flags(self._numbers(topic, latest), topic)[0])
 
     def _check_rate(self, times: NDArray) -> None:
         if self._period and len(times) > 3:

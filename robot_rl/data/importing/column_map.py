@@ -66,8 +66,6 @@ class ColumnMap(ArmKeys):
     action_axes: Axes | None = None
     translation_scale: float | None = Field(None, gt=0, le=1)
     rotation_scale: float | None = Field(None, gt=0, le=4)
-    command_close: float | None = None
-    command_open: float | None = None
     observed: Literal["before_action", "after_action"] | None = None
 
     @model_validator(mode="after")
@@ -83,9 +81,7 @@ class ColumnMap(ArmKeys):
         for key in sorted(given & needs.keys()):
             if missing := [other for other in needs[key] if other not in given]:
                 raise ValueError(f"'{key}' needs {' and '.join(map(repr, missing))}")
-        if self.gripper_command and self.command_close == self.command_open:
-            raise ValueError("'command_close' and 'command_open' must differ")
-        self.check_stroke()
+        self.check_gripper()
         return self
 
     @property
@@ -117,6 +113,8 @@ class ColumnMap(ArmKeys):
             raise DataError(
                 f"the map's '{key}' picks {joined.shape[1]} values, not {wanted}. A range a:b stops before b"
             )
+        if not np.isfinite(joined).all():
+            raise DataError(f"the map's '{key}' picks NaN or infinity")
         return joined
 
 

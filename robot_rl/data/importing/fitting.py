@@ -14,12 +14,12 @@ from robot_rl.data.importing.column_map import ColumnMap
 from robot_rl.data.importing.gripper import GripperScale
 from robot_rl.data.importing.limits import MAX_VALUES, require_at_most
 from robot_rl.data.importing.mapped_columns import apply_map
-from robot_rl.data.importing.outcome import is_sparse, steps_to_success, success_flags
+from robot_rl.data.importing.outcome import RewardScale, is_sparse, steps_to_success, success_flags
 from robot_rl.data.importing.recording import Recording
 from robot_rl.data.importing.task_layout import Numbers, one_arm, same_layout, within_reach
 
 _NO_TASK: set[Unknown] = {"task", "action_scale", "gains", "start_pose"}
-_ARM_VECTORS = {STATE, "pose", "twist", "wrench", "gripper"}
+_BAG_VECTORS = {"pose", "twist", "wrench", "gripper"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Target:
     orientation: NDArray | None = None
     """The quaternion at the centre of an arm's workspace."""
     max_steps: int = 0
+    judged_at_last: bool = False
+    """Whether an episode runs its full length, and only its last step counts."""
 
 
 @dataclass
@@ -47,6 +49,7 @@ class Changes:
     steps_after_success: int = 0
     changed_rewards: int = 0
     unused_vectors: set[str] = field(default_factory=set)
+    warnings: set[str] = field(default_factory=set)
 
 
 class Fitter:
@@ -57,6 +60,7 @@ class Fitter:
     ) -> None:
         self._target, self._rate_hz, self._success, self._columns = target, rate_hz, success, columns
         self._gripper_scales: dict[str, GripperScale] = {}
+        self._reward_scale = RewardScale()
         self.changes = Changes()
 
     def fit(self, found: Recording, origin: Origin, index: int) -> Episode:
@@ -133,8 +137,12 @@ class Fitter:
         if target and target.dense:
             return recorded, False
         flags = success_flags(found, self._success, target.success if target else None)
+        if not (self._success or (target and target.success)):
+            self._reward_scale.check(found)
         if flags is None:
             return recorded, None
+        if target and target.judged_at_last:
+            return recorded, self._success == "all" or bool(flags[-1])
         # Dense rewards that are stored as they are go on after a success, and so does the episode.
         ends_at_success = target or found.rewards is None or is_sparse(found.rewards)
         steps = steps_to_success(flags, found.rewards) if ends_at_success else recorded
@@ -175,6 +183,8 @@ class Fitter:
         require_at_most(max(joined.shape[1], found.actions.shape[1]), MAX_VALUES, "values in a state or an action")
         if not (joined.size and found.actions.size):
             raise DataError("its states or its actions hold no values")
+        if not target and not found.vectors:
+            self.changes.warnings.add("The files hold no state, so it is one zero. 'state:' in a map can name one.")
         if not target:
             return Numbers(joined, found.actions, unknown=_NO_TASK)
         if target.translate:
@@ -185,7 +195,8 @@ class Fitter:
         else:
             numbers = same_layout(found.vectors.get(STATE, joined), found.actions, target.spec, scale)
         if "columns" not in numbers.given and (found.to_arm or STATE in found.vectors):
-            self.changes.unused_vectors |= found.vectors.keys() - _ARM_VECTORS
+            self.changes.unused_vectors |= found.vectors.keys() - ({STATE} if STATE in found.vectors else _BAG_VECTORS)
+        self.changes.warnings.update(numbers.warnings)
         numbers.given += ["action_scale", "gains"]
         return numbers
 

@@ -68,7 +68,7 @@ class _Table:
 class _Dataset:
     def __init__(self, root: Path, info: Info, hints: Hints) -> None:
         self._root, self._info, self._hints = root, info, hints
-        self._roles = roles = find_roles(info, hints.columns)
+        self._roles = roles = find_roles(info, hints)
         if roles.left_out:
             _log.warning("These features of %s are left out: %s.", root, ", ".join(roles.left_out))
         self._cameras, self._numbers = roles.cameras, roles.numbers
@@ -85,7 +85,17 @@ class _Dataset:
         require_files(videos, "camera=none imports the numbers alone")
         if said := self._hints.columns and self._hints.columns.observed:
             self._after_action = said == "after_action"
-        elif tables and observes_after_action(tables, self._roles):
+        elif entries and not Sidecar.find(self._root, entries[0].index):
+            self._find_order(tables)
+
+    def _find_order(self, tables: list[Path]) -> None:
+        if (after_action := observes_after_action(tables, self._roles)) is None:
+            _log.warning(
+                "%s may be from LeRobot's HIL-SERL recorder, which stored the observation after each action before "
+                "0.6. Its numbers do not show, so each is taken to be from before. 'observed:' in a map settles it.",
+                self._root,
+            )
+        elif after_action:
             self._after_action = True
             _log.warning(
                 "The rows of %s hold the observation after their action, as LeRobot's HIL-SERL recorder wrote them "
@@ -132,15 +142,16 @@ class _Dataset:
         steps = len(times) - 1
         outcomes = {role: column(columns[key][:steps], steps, key) for role, key in roles.outcomes.items()}
         self._require_one_episode(entry, outcomes)
+        flags = self._hints.own_flags({key: outcomes[role] for role, key in roles.outcomes.items()})
         return Recording(
             entry.table,
             {short_name(key): columns[key] for key in roles.vectors},
             cutter,
             np.hstack([columns[key][:steps] for key in roles.actions]),
             outcomes.get("reward"),
-            successes=outcomes["success"] != 0 if "success" in outcomes else None,
+            successes=flags.get("success"),
             columns=columns,
-            takeovers=outcomes.get("takeover"),
+            takeovers=flags.get("takeover"),
             timestamps=times,
             rate_hz=self._info.fps,
             task=entry.task,

@@ -20,9 +20,9 @@ _ROWS = 20_000
 _LEAST_PUSHES, _LEAST_SHARE, _JUMP = 3, 0.7, 3.0
 
 
-def observes_after_action(tables: list[Path], roles: Roles) -> bool:
-    """Judged by the first rows of `tables`. False for other recorders' columns, and where there are too few rests."""
-    if not {*_COLUMNS, "next.reward", "next.done"} <= set(roles.numbers):
+def observes_after_action(tables: list[Path], roles: Roles) -> bool | None:
+    """Judged by the first rows of `tables`. False for other recorders' columns, and None if there are too few rests."""
+    if not {*_COLUMNS, "next.reward", "next.done"} <= {*roles.numbers, *roles.left_out}:
         return False
     batches, count = [], 0
     for path in tables:
@@ -35,11 +35,11 @@ def observes_after_action(tables: list[Path], roles: Roles) -> bool:
     return actions.shape[1] in (3, 4) and _moves_with_the_push(episodes[:, 0], states, actions[:, :3])
 
 
-def _moves_with_the_push(episodes: NDArray, states: NDArray, moves: NDArray) -> bool:
+def _moves_with_the_push(episodes: NDArray, states: NDArray, moves: NDArray) -> bool | None:
     pushed = np.abs(moves).max(axis=1) > 0
     pushes = np.flatnonzero(pushed[2:] & ~pushed[1:-1] & ~pushed[:-2] & (episodes[2:] == episodes[:-2])) + 2
     if len(pushes) < _LEAST_PUSHES:
-        return False
+        return None
     changes = np.diff(states.astype(np.float64), axis=0)
     spread = changes[episodes[1:] == episodes[:-1]].std(axis=0)
     sizes = np.linalg.norm(changes / np.where(spread > 0, spread, 1.0), axis=1)

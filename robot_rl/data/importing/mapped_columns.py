@@ -13,7 +13,7 @@ from robot_rl.core.spec import STATE, ArmSpec
 from robot_rl.data.importing.arm_state import from_euler, in_tool_axes, offsets_to, to_actions, to_poses, to_state
 from robot_rl.data.importing.column_map import ColumnMap
 from robot_rl.data.importing.gripper import GripperTrack
-from robot_rl.data.importing.recording import ArmTrack, Recording
+from robot_rl.data.importing.recording import ArmTrack, Recording, to_flags
 
 _METRES = {"m": 1.0, "mm": 1e-3}
 _NO_TURN = np.array([0.0, 0.0, 0.0, 1.0])
@@ -27,7 +27,7 @@ def apply_map(columns: ColumnMap, found: Recording, orientation: NDArray | None)
     for key, field in (("reward", "rewards"), ("success", "successes"), ("takeover", "takeovers")):
         if getattr(columns, key):
             values = columns.select(key, found.columns, steps, (1,))[:, 0]
-            changes[field] = values if key == "reward" else values != 0
+            changes[field] = values if key == "reward" else to_flags(values, getattr(columns, key)[0])
         elif key in columns.model_fields_set:
             changes[field] = None
     if columns.state:
@@ -36,7 +36,20 @@ def apply_map(columns: ColumnMap, found: Recording, orientation: NDArray | None)
         changes["to_arm"] = partial(_to_arm, columns, found, orientation)
     elif columns.action:
         changes |= {"actions": columns.select("action", found.columns, steps), "to_arm": None}
-    return replace(found, **changes)
+    mapped = replace(found, **changes)
+    return mapped if columns.command_open is None or columns.position else _with_our_commands(columns, mapped)
+
+
+def _with_our_commands(columns: ColumnMap, found: Recording) -> Recording:
+    """For a map that gives the commands' values alone. The command is then the last of one arm's seven."""
+    if (size := found.actions.shape[1]) != 7:
+        raise DataError(f"its action has {size} values, not 7, so the map needs 'position' and 'gripper_command'")
+    grips, to_arm = columns.to_grips(found.actions[:, 6]), found.to_arm
+    return replace(
+        found,
+        actions=np.column_stack([found.actions[:, :6], grips]),
+        to_arm=(lambda arm: replace(to_arm(arm), grips=grips)) if to_arm else None,
+    )
 
 
 def _to_arm(columns: ColumnMap, found: Recording, orientation: NDArray | None, arm: ArmSpec) -> ArmTrack:
@@ -50,7 +63,7 @@ def _to_arm(columns: ColumnMap, found: Recording, orientation: NDArray | None, a
         positions = columns.select("gripper", found.columns, steps + 1, (1,))[:, 0]
         gripper = GripperTrack(columns.gripper[0], positions, columns.stroke)
     if columns.gripper_command:
-        grips = _grips(columns, found)
+        grips = columns.to_grips(columns.select("gripper_command", found.columns, steps, (1,))[:, 0])
     axes = to_actions(_offsets(columns, found, poses), arm)
     given = ("columns",) if columns.orientation else ("columns", "orientation")
     return ArmTrack(state, axes, poses[0] if in_base else None, gripper, grips, unknown=unknown, given=given)
@@ -91,16 +104,3 @@ def _offsets(columns: ColumnMap, found: Recording, poses: list[Pose]) -> NDArray
     assert columns.action_axes  # checked with the map
     scales = np.repeat([columns.translation_scale or 0.0, columns.rotation_scale or 0.0], 3)
     return in_tool_axes(poses, actions * scales, columns.action_axes)
-
-
-def _grips(columns: ColumnMap, found: Recording) -> NDArray:
-    """(T,): -1 at `command_close` and 1 at `command_open`, so that a value midway holds."""
-    close, opened = columns.command_close or 0.0, columns.command_open or 0.0
-    values = columns.select("gripper_command", found.columns, len(found.actions), (1,))[:, 0]
-    grips = 2 * (values - close) / (opened - close) - 1
-    if np.abs(grips).max() > 1.5:
-        raise DataError(
-            f"the map's 'gripper_command' runs from {values.min():g} to {values.max():g}, "
-            f"beyond its command_close of {close:g} and command_open of {opened:g}"
-        )
-    return grips.clip(-1, 1)

@@ -18,12 +18,12 @@ from robot_rl.core.errors import DataError
 from robot_rl.core.spec import STATE
 from robot_rl.data.importing import limits
 from robot_rl.data.importing.limits import blaming, require_at_most, require_steps
+from robot_rl.data.importing.outcome_names import find_outcomes, refuse_lost_outcomes
 from robot_rl.data.importing.recording import Hints, Recording, column, rows
 from robot_rl.data.importing.tables import to_numbers
 from robot_rl.data.importing.views import ViewCutter, decode_picture, require_frame_size
 
 _Leaves = Iterator[tuple[tuple[str, ...], Mapping[str, Any]]]
-_SUCCESS_KEYS = ("success", "is_success", "succeed")
 _log = logging.getLogger(__name__)
 
 
@@ -89,7 +89,7 @@ class _Hdf5Episode:
             for row in values[start : start + block]:
                 yield row if list(row.shape) == shape else decode_picture(row.tobytes())
 
-    def flags(self) -> dict[str, np.ndarray]:
+    def infos(self) -> dict[str, np.ndarray]:
         infos = _child(self._group, "infos") if "infos" in self._group else {}
         found = {name: _child(infos, name) for name in infos}
         scalars = [
@@ -102,9 +102,9 @@ class _Hdf5Episode:
 
 
 def _by_step(values: Any, steps: int) -> np.ndarray:
-    """(T,) flags, from the last values. `infos` may begin with that of the reset, or have a key only at the end."""
-    flags = np.ravel(values)[-steps:] != 0
-    return np.append(np.zeros(steps - len(flags), bool), flags)
+    """(T,), from the last values. `infos` may begin with that of the reset, or have a key only at the end."""
+    last = np.ravel(values)[-steps:]
+    return np.append(np.zeros(steps - len(last)), last)
 
 
 def _child(group: Any, name: str) -> Any:
@@ -145,16 +145,16 @@ class _ArrowEpisode:
             return (decode_picture(value.as_py()) for value in values)
         return iter(to_numbers(values, "/".join(path)).reshape(len(values), *shape))
 
-    def flags(self) -> dict[str, np.ndarray]:
+    def infos(self) -> dict[str, np.ndarray]:
         if "infos" not in self._table.column_names:
             return {}
-        flags = {}
+        infos = {}
         for name in (field.name for field in self._table["infos"].type):
             cells = self.values(("infos", name)).to_pylist()
             cells = [cell[0] if isinstance(cell, list) and len(cell) == 1 else cell for cell in cells]
             if isinstance(cells[-1], int | float):
-                flags[name] = _by_step([bool(cell) for cell in cells], self.steps)
-        return flags
+                infos[name] = _by_step([cell or 0 for cell in cells], self.steps)
+        return infos
 
 
 class _Layout:
@@ -189,23 +189,26 @@ class _Layout:
         rewards, terminations, truncations = (
             column(episode.numbers((name,), steps), steps, name) for name in ("rewards", "terminations", "truncations")
         )
-        flags = episode.flags()
+        infos = episode.infos()
         vectors = {name: episode.numbers(leaf, steps + 1) for name, leaf in self._vectors.items()}
         actions = np.hstack([episode.numbers(leaf, steps) for leaf in self._actions])
-        per_step = {"rewards": rewards, **{f"infos.{key}": values for key, values in flags.items()}}
+        per_step = {"rewards": rewards, **{f"infos.{key}": values for key, values in infos.items()}}
+        settled = {*find_outcomes(per_step), *hints.settled_outcomes}
+        refuse_lost_outcomes([key for key, values in per_step.items() if values.any()], settled)
+        flags = hints.own_flags(per_step)
         return Recording(
             path,
             vectors,
             cutter,
             actions,
             rewards,
-            successes=next((flags[key] for key in _SUCCESS_KEYS if key in flags), None),
+            successes=flags.get("success"),
             reward_is_verdict=False,  # CartPole pays 1 for every step
             columns={**vectors, "actions": actions, **{name: values[:, None] for name, values in per_step.items()}},
-            takeovers=flags.get("is_intervention"),
+            takeovers=flags.get("takeover"),
             terminated=bool(terminations[-1]),
             cut_short=not (terminations[-1] or truncations[-1]),
-            flags=flags,
+            flags={key: values != 0 for key, values in infos.items()},
             task=self._environment,
             environment=self._environment,
             seed=int(episode.seed) if str(episode.seed).isdigit() else None,

@@ -14,6 +14,25 @@ def is_sparse(rewards: NDArray) -> bool:
     return bool(np.isclose(rewards[:, None], _SPARSE).any(axis=1).all())
 
 
+class RewardScale:
+    """Where stages pay 1, 2 and 3, an episode that failed after the first looks like a success. Only others show it."""
+
+    def __init__(self) -> None:
+        self._has_verdict, self._greatest = False, 0.0
+
+    def check(self, found: Recording) -> None:
+        """Raises `DataError` once a reward of 1 has been taken for success, and another episode has a greater one."""
+        if found.successes is not None or found.rewards is None or not found.reward_is_verdict:
+            return
+        self._greatest = max(self._greatest, float(found.rewards.max()))
+        self._has_verdict |= is_sparse(found.rewards) and bool(found.rewards.max() > 0)
+        if self._has_verdict and self._greatest > 1:
+            raise DataError(
+                f"its rewards stop at 1 in some episodes and reach {self._greatest:g} in others, so 1 may not mean "
+                "success. Say what does with success=. Without task=, success=none keeps every step and reward"
+            )
+
+
 def success_flags(found: Recording, rule: str | None, task_rule: str | None) -> NDArray | None:
     """(T,): the steps that count as a success, or None if nothing says.
 

@@ -14,6 +14,7 @@ from robot_rl.core.spec import ArmSpec
 from robot_rl.data.importing.column_map import ColumnMap
 from robot_rl.data.importing.gripper import GripperTrack
 from robot_rl.data.importing.limits import MAX_VALUES, require_at_most
+from robot_rl.data.importing.outcome_names import OUTCOMES, find_outcomes
 from robot_rl.data.importing.topic_map import TopicMap
 from robot_rl.data.importing.views import ViewCutter, ViewOptions
 
@@ -30,6 +31,19 @@ class Hints:
     has_task: bool = False
     restore: Callable[[NDArray], tuple[Mapping[str, NDArray], bool]] | None = None
     """The observation at a recorded state, and whether that is a success. Some outside environments can tell."""
+    has_success_rule: bool = False
+    """Whether `success=` or the task says which episodes succeeded."""
+
+    @property
+    def settled_outcomes(self) -> set[str]:
+        """Those of reward, success and takeover that need not be found by their names."""
+        settled = self.columns.model_fields_set & set(OUTCOMES) if self.columns else set()
+        return settled | {"success"} if self.has_success_rule else settled
+
+    def own_flags(self, columns: Mapping[str, NDArray]) -> dict[str, NDArray]:
+        """The file's own `success` and `takeover`, each (T,), where it has them and no map overrules them."""
+        wanted = {"success", "takeover"} - (self.columns.model_fields_set if self.columns else set())
+        return {role: to_flags(columns[key], key) for role, key in find_outcomes(columns).items() if role in wanted}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +60,7 @@ class ArmTrack:
     """In place of `grips`: the position that each step asked for, or NaN."""
     unknown: tuple[Unknown, ...] = ()
     given: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,3 +122,11 @@ def column(values: ArrayLike, count: int, name: str) -> NDArray[np.float64]:
     if array.shape[1] != 1:
         raise DataError(f"'{name}' has {array.shape[1]} values for each step, not one")
     return array[:, 0]
+
+
+def to_flags(values: ArrayLike, name: str) -> NDArray[np.bool_]:
+    """A probability, or -1 for "not labelled", would pass for a yes, so both are refused."""
+    array = np.ravel(values).astype(np.float64)
+    if len(odd := array[(array < 0) | (array != array.round())]):
+        raise DataError(f"'{name}' holds {odd[0]:g}, and a yes or no is 1 or 0")
+    return array != 0

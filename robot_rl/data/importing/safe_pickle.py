@@ -2,6 +2,7 @@
 
 NumPy's own constructors are never called: given an object dtype, they would take the file's bytes for
 pointers. The stand-ins here build each array from a plain dtype, a shape and bytes of the right length.
+The unpickler is Python's. Libraries that restrict it only filter names, and would still call those constructors.
 """
 
 import io

@@ -1,8 +1,12 @@
-"""SERL's and HIL-SERL's pickles: one flat list of steps, with episodes end to end."""
+"""SERL's and HIL-SERL's pickles: one flat list of steps, with episodes end to end.
+
+Neither has a reader but `pickle.load`, which would run whatever a file names.
+"""
 
 import hashlib
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -17,7 +21,9 @@ from robot_rl.core.spec import STATE, ArmSpec
 from robot_rl.data.importing.arm_state import from_euler
 from robot_rl.data.importing.formats import DEMO_BUFFER, takeovers_of
 from robot_rl.data.importing.gripper import GripperTrack
-from robot_rl.data.importing.limits import MAX_EPISODES, blaming, require_at_most, require_steps
+from robot_rl.data.importing.limits import MAX_EPISODES, MAX_VALUES, blaming, require_at_most, require_steps
+from robot_rl.data.importing.outcome import is_sparse
+from robot_rl.data.importing.outcome_names import find_outcomes, refuse_lost_outcomes
 from robot_rl.data.importing.recording import ArmTrack, Hints, Recording, column, rows
 from robot_rl.data.importing.safe_pickle import PickledArray, load, to_array
 from robot_rl.data.importing.views import ViewCutter
@@ -27,6 +33,7 @@ _KEYS = ("observations", "next_observations", "actions", "dones")
 # One arm's state, in the alphabetical order of SERL's keys.
 _OPENING, _FORCE, _POSITION, _EULER, _TORQUE = 0, slice(1, 4), slice(4, 7), slice(7, 10), slice(10, 13)
 _TWIST, _STATE_SIZE = slice(13, 19), 19
+_AT_THE_START = 1e-4  # m and rad
 _log = logging.getLogger(__name__)
 
 
@@ -44,9 +51,14 @@ def read(path: Path, hints: Hints) -> Iterator[Recording]:
             _log.warning("%s has %d pieces that stop before 'dones'. They end as interrupted.", path, pieces)
         if any("grasp_penalty" in step or "grasp_penalty" in _info(step) for step in steps):
             _log.warning("The grasp_penalty of %s is left out. It is no part of the reward.", path)
-        takeovers = _takeovers(path, steps)
+        scalars = _scalars(steps)
+        takeovers = _takeovers(path, steps, hints.own_flags(scalars).get("takeover"))
+        _require_known_outcomes(scalars, takeovers, hints)
+        if hints.has_task and not (hints.columns and (hints.columns.position or hints.columns.state)):
+            _check_starts(path, [steps[start] for start, _ in spans if start == 0 or _done(steps[start - 1])])
         for start, end in spans:
-            yield _recording(path, steps[start:end], None if takeovers is None else takeovers[start:end], hints)
+            own = {key: values[start:end] for key, values in scalars.items()}
+            yield _recording(path, steps[start:end], own, None if takeovers is None else takeovers[start:end], hints)
 
 
 def _load_steps(path: Path) -> list[_Step]:
@@ -59,18 +71,58 @@ def _load_steps(path: Path) -> list[_Step]:
     return steps
 
 
-def _takeovers(path: Path, steps: Sequence[_Step]) -> NDArray | None:
-    """Demos say so in `infos`. A run's buffer does not, but its takeovers are saved again in `demo_buffer`."""
-    if any("infos" in step for step in steps):
-        infos = map(_info, steps)
-        return np.array(["intervene_action" in info or bool(_flag(info.get("is_intervention"))) for info in infos])
+def _scalars(steps: Sequence[_Step]) -> dict[str, NDArray]:
+    """Each entry of a step or of its `infos` that is one number, for all steps. It is 0 in those that lack it."""
+    scalars: dict[str, NDArray] = defaultdict(lambda: np.zeros(len(steps)))
+    for place, step in enumerate(steps):
+        entries = {**step, **{f"infos.{key}": value for key, value in _info(step).items()}}
+        for key, value in entries.items():
+            if key not in _KEYS[:3] and (number := _number(value)) is not None:
+                require_at_most(len(scalars), MAX_VALUES, "entries or more in its steps")
+                scalars[str(key)][place] = number
+    return dict(sorted(scalars.items()))
+
+
+def _takeovers(path: Path, steps: Sequence[_Step], flags: NDArray | None) -> NDArray | None:
+    """Demos say so in `infos`. A run's buffer does not, but its takeovers are saved again in `demo_buffer`.
+
+    Forks of SERL write a flag instead, whose values are `flags`.
+    """
     if path.absolute().parent.name == DEMO_BUFFER:
         return np.ones(len(steps), bool)
+    signs = []
+    if any("infos" in step for step in steps):
+        signs.append(["intervene_action" in _info(step) for step in steps])
+    if flags is not None:
+        signs.append(flags.tolist())
     if (copies := takeovers_of(path)) and copies.is_file():
         with blaming(copies):
             taken_over = set(map(_identity, _load_steps(copies)))
-        return np.array([_identity(step) in taken_over for step in steps])
-    return None
+        signs.append([_identity(step) in taken_over for step in steps])
+    return np.any(signs, axis=0) if signs else None
+
+
+def _require_known_outcomes(scalars: Mapping[str, NDArray], takeovers: NDArray | None, hints: Hints) -> None:
+    settled = {*find_outcomes(scalars), *hints.settled_outcomes}
+    if takeovers is not None and takeovers.any():
+        settled.add("takeover")
+    if "rewards" in scalars and is_sparse(scalars["rewards"]) and scalars["rewards"].max() > 0:
+        settled.add("success")
+    refuse_lost_outcomes([key for key, values in scalars.items() if values.any()], settled)
+
+
+def _check_starts(path: Path, first_steps: Sequence[_Step]) -> None:
+    """SERL's pose is zero at each reset. Nothing else tells its 19 values from 19 in another order or frame."""
+    if path.name.startswith("transitions_"):  # a run's buffer begins anywhere
+        return
+    states = [_parts(step["observations"]).get(STATE, np.empty(0)).ravel() for step in first_steps]
+    poses = [state[_POSITION.start : _EULER.stop] for state in states if state.size == _STATE_SIZE]
+    if poses and np.abs(poses).max() > _AT_THE_START:
+        _log.warning(
+            "The episodes of %s do not begin with a pose of zero in state[4:10], as SERL's do. "
+            "If its state has another order or is in the base frame, describe it with columns=FILE.yaml.",
+            path,
+        )
 
 
 def _identity(step: _Step) -> bytes:
@@ -82,10 +134,10 @@ def _info(step: _Step) -> _Step:
     return step.get("infos") or {}
 
 
-def _flag(value: Any) -> bool | None:
+def _number(value: Any) -> float | None:
     """None unless it is one number, bare or in an array."""
     array = np.asarray(value if isinstance(value, int | float | PickledArray) else ())
-    return bool(array.item()) if array.size == 1 and array.dtype.kind in "biuf" else None
+    return float(array.item()) if array.size == 1 and array.dtype.kind in "biuf" else None
 
 
 def _done(step: _Step) -> bool:
@@ -115,7 +167,9 @@ def _breaks(step: _Step, following: _Step) -> bool:
     return _done(step) or not all(np.array_equal(after[name], before[name], equal_nan=True) for name in names)
 
 
-def _recording(path: Path, steps: Sequence[_Step], takeovers: NDArray | None, hints: Hints) -> Recording:
+def _recording(
+    path: Path, steps: Sequence[_Step], scalars: Mapping[str, NDArray], takeovers: NDArray | None, hints: Hints
+) -> Recording:
     count, last = len(steps), steps[-1]
     observations = [*(_parts(step["observations"]) for step in steps), _parts(last["next_observations"])]
     cameras = [name for name, value in observations[0].items() if _is_frame(value)]
@@ -127,11 +181,14 @@ def _recording(path: Path, steps: Sequence[_Step], takeovers: NDArray | None, hi
     names = sorted(observations[0].keys() - cameras)
     vectors = {name: rows([each[name] for each in observations], count + 1, name) for name in names}
     actions = rows([to_array(step["actions"]) for step in steps], count, "actions")
-    rewards = column([to_array(step["rewards"]) for step in steps], count, "rewards") if "rewards" in last else None
-    infos = list(map(_info, steps))
-    keys = {key for info in infos for key, value in info.items() if _flag(value) is not None}
-    flags = {str(key): np.array([bool(_flag(info.get(key))) for info in infos]) for key in sorted(keys, key=str)}
-    columns = {**vectors, "actions": actions, **{f"infos.{key}": values[:, None] for key, values in flags.items()}}
+    outcomes, infos = find_outcomes(scalars), list(map(_info, steps))
+    rewards = None
+    if "rewards" in last:
+        rewards = column([to_array(step["rewards"]) for step in steps], count, "rewards")
+    elif key := outcomes.get("reward"):
+        rewards = column(scalars[key], count, key)
+    flags = {key.removeprefix("infos."): values != 0 for key, values in scalars.items() if key.startswith("infos.")}
+    columns = {**{key: values[:, None] for key, values in scalars.items()}, **vectors, "actions": actions}
     for key in (hints.columns.names & last.keys()) - set(_KEYS[:3]) if hints.columns else ():
         columns[key] = rows([to_array(step[key]) for step in steps], count, key)
     return Recording(
@@ -140,7 +197,7 @@ def _recording(path: Path, steps: Sequence[_Step], takeovers: NDArray | None, hi
         cutter,
         actions,
         rewards,
-        successes=flags.get("succeed"),
+        successes=hints.own_flags(scalars).get("success"),
         cut_short=not _done(last),
         flags=flags,
         columns=columns,

@@ -12,6 +12,7 @@ from robot_rl.data.importing.gripper import PRESS, GripperScale, GripperTrack
 from robot_rl.data.importing.recording import ArmTrack, Recording
 
 _LARGEST_DELTA = 3.0  # turning a full action into other axes lengthens it, but not by this much
+_PARTLY = 0.15  # of the stroke, from either end
 _MAP_IT = "Say what its numbers mean with columns=FILE.yaml, or leave task= out to import it as it is"
 
 
@@ -24,6 +25,7 @@ class Numbers:
     start_pose: list[float] = field(default_factory=list)
     unknown: set[Unknown] = field(default_factory=set)
     given: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def one_arm(found: Recording, spec: Spec, scale: GripperScale) -> Numbers:
@@ -33,17 +35,27 @@ def one_arm(found: Recording, spec: Spec, scale: GripperScale) -> Numbers:
         raise DataError("its format gives one arm that follows poses one way, and the task is not of that kind")
     assert found.to_arm
     track = found.to_arm(arm)
-    state, actions = track.state, track.axes
+    state, actions, warnings = track.state, track.axes, list(track.warnings)
     if arm.gripper:
         if track.gripper is None:
             raise DataError("it lacks the gripper's opening, and task.gripper is true")
         grips = _grips(track, track.gripper, scale)
-        state = np.column_stack([state, scale.openings(track.gripper, grips)])
-        actions = np.column_stack([actions, grips])
+        openings = scale.openings(track.gripper, grips)
+        _require_our_commands(grips, openings, "Give command_close and command_open in a map")
+        state, actions = np.column_stack([state, openings]), np.column_stack([actions, grips])
+        if track.gripper_targets is not None:
+            asked = scale.stroke_of(track.gripper).opening(track.gripper_targets)
+            if ((asked > _PARTLY) & (asked < 1 - _PARTLY)).any():
+                warnings.append(
+                    "The task's gripper only opens or closes, so a command between the two is taken as the nearer. "
+                    "command_close and command_open in the topic map can name the two that were meant."
+                )
     elif _commands_gripper(track):
         raise DataError("it moves a gripper, and task.gripper is false")
+    elif track.gripper and np.ptp(track.gripper.positions) > _PARTLY * np.abs(track.gripper.positions).max():
+        warnings.append(f"{track.gripper.source} moves, and is left out because task.gripper is false.")
     unknown: set[Unknown] = {*track.unknown} if track.start else {*track.unknown, "start_pose"}
-    return Numbers(state, actions, track.start.as_list() if track.start else [], unknown, list(track.given))
+    return Numbers(state, actions, track.start.as_list() if track.start else [], unknown, list(track.given), warnings)
 
 
 def same_layout(state: NDArray, actions: NDArray, spec: Spec, scale: GripperScale) -> Numbers:
@@ -62,15 +74,7 @@ def same_layout(state: NDArray, actions: NDArray, spec: Spec, scale: GripperScal
         grips = actions[:, columns.grip]
         track = GripperTrack(f"value {columns.opening} of the state", state[:, columns.opening])
         state[:, columns.opening] = openings = scale.openings(track, grips)
-        # Others write 0 for close, with 1 or 2 for open, and we would read that 0 as a hold.
-        closes_unasked = (
-            grips.min() >= 0 and grips.max() > PRESS and openings[openings.argmax() :].min() < openings.max() - PRESS
-        )
-        if np.abs(grips).max() > 1.001 or closes_unasked:
-            raise DataError(
-                f"its gripper commands run from {grips.min():g} to {grips.max():g}, "
-                f"and the task's are -1 to close, 0 to hold and 1 to open. {_MAP_IT}"
-            )
+        _require_our_commands(grips, openings, _MAP_IT, largest=1.001)
     return Numbers(state, actions, unknown={"start_pose"}, given=["layout"])
 
 
@@ -89,9 +93,20 @@ def _grips(track: ArmTrack, gripper: GripperTrack, scale: GripperScale) -> NDArr
         return np.select([asked > 0.5, asked <= 0.5], [1.0, -1.0], default=0.0)
     if track.grips is None:
         raise DataError("it lacks the gripper's commands, and task.gripper is true")
-    if (largest := np.abs(track.grips).max()) > 1.5:
-        raise DataError(f"its gripper commands reach {largest:g}, and the task's are -1 to close and 1 to open")
     return track.grips
+
+
+def _require_our_commands(grips: NDArray, openings: NDArray, next_step: str, largest: float = 1.5) -> None:
+    """Others write 0 for close, with 1 or 2 for open, and we would read that 0 as a hold."""
+    closes_unasked = False
+    if grips.min() >= 0 and grips.max() > PRESS:
+        since_told_to_open = openings[np.argmax(grips > PRESS) :]
+        closes_unasked = (np.maximum.accumulate(since_told_to_open) - since_told_to_open).max() > PRESS
+    if closes_unasked or np.abs(grips).max() > largest:
+        raise DataError(
+            f"its gripper commands run from {grips.min():g} to {grips.max():g}, "
+            f"and the task's are -1 to close, 0 to hold and 1 to open. {next_step}"
+        )
 
 
 def _commands_gripper(track: ArmTrack) -> bool:

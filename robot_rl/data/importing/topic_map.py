@@ -46,7 +46,7 @@ class TopicMap(ArmKeys):
             raise ValueError("it needs 'pose', 'state' or 'cameras'")
         if self.gripper_joint and not self.gripper:
             raise ValueError("'gripper_joint' needs 'gripper', a topic of JointState")
-        self.check_stroke()
+        self.check_gripper()
         return self
 
     @property
@@ -68,4 +68,4 @@ class TopicMap(ArmKeys):
         gripper = (
             {"gripper_command": spaces[0] + _OURS["gripper_command"], "gripper_open": 1} if "gripper" in found else {}
         )
-        return cls.model_validate({**found, **gripper, "cameras": cameras})
+        return cls.model_validate({**found, **gripper, "cameras": cameras, "twist_axes": "tool", "wrench_axes": "tool"})
