@@ -1,5 +1,6 @@
 """A Franka FR3 or Panda, and its hand, through franky. The 1 kHz loop runs in franky's own thread."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -37,6 +38,9 @@ _ADVICE = {
     franky.IncompatibleVersionException: "Install the franky-control wheel that is built for this robot's system.",
 }
 _APPLY_SECONDS, _STOP_SECONDS = 0.1, 2.0
+_HAND_SPARE_SECONDS = 2.0  # beyond the time for the whole stroke
+_HAND_TOP_SPEED = 0.1  # m/s
+_Scheduling = tuple[int, os.sched_param]
 
 
 @contextmanager
@@ -51,6 +55,21 @@ def _as_device_error(what: str) -> Iterator[None]:
         raise DeviceError(f"{what}: {cause}. {_ADVICE.get(type(error), '')}".strip()) from error
 
 
+def _scheduling() -> _Scheduling:
+    return os.sched_getscheduler(0), os.sched_getparam(0)
+
+
+@contextmanager
+def _scheduled(scheduling: _Scheduling) -> Iterator[None]:
+    """For this thread, which then gets its own back. The threads that it starts meanwhile keep it."""
+    own = _scheduling()
+    os.sched_setscheduler(0, *scheduling)
+    try:
+        yield
+    finally:
+        os.sched_setscheduler(0, *own)
+
+
 class Franka(ArmDriver):
     """It takes control only at the first target, so until then the arm can be guided by hand."""
 
@@ -62,6 +81,7 @@ class Franka(ArmDriver):
         self._posture: np.ndarray | None = None
         self._fault, self._state_time = "", -1
         self._robot: Any = None
+        self._loop_scheduling = _scheduling()
         self._connect()
 
     def read(self) -> ArmReport | None:
@@ -140,7 +160,12 @@ class Franka(ArmDriver):
         realtime = franky.RealtimeConfig.Enforce if settings.realtime else franky.RealtimeConfig.Ignore
         tool = Pose.of(settings.tool_position, settings.tool_orientation).normalised()
         with _as_device_error(self._what):
-            robot = franky.Robot(self._host, realtime_config=realtime)
+            # libfranka makes its caller SCHED_FIFO 99. That is for the 1 kHz loop alone, and not for Python or DDS.
+            with _scheduled(_scheduling()):
+                robot = franky.Robot(self._host, realtime_config=realtime)
+                self._loop_scheduling = _scheduling()
+            if robot.state.robot_mode == franky.RobotMode.Reflex:  # as a killed client leaves it; it refuses the load
+                robot.recover_from_errors()
             robot.set_collision_behavior(list(settings.collision_torques), list(settings.collision_wrench))
             inertia = np.diag(settings.payload_inertia) * bool(settings.payload_mass)
             robot.set_load(settings.payload_mass, settings.payload_centre, inertia.ravel().tolist())
@@ -153,17 +178,18 @@ class Franka(ArmDriver):
         gains, (lower, upper) = self._gains, _JOINT_LIMITS[self._settings.model]
         if self._posture is None:
             self._posture = np.array(self._robot.state.q)
-        return franky.CartesianImpedanceTracker(
-            self._robot,
-            translational_stiffness=gains.stiffness,
-            rotational_stiffness=gains.rotation_stiffness,
-            damping=np.repeat([gains.damping, gains.rotation_damping], 3),
-            translational_error_clip=np.full(3, gains.clip),
-            rotational_error_clip=np.full(3, gains.rotation_clip),
-            posture_task=franky.PostureTask(self._posture, POSTURE_STIFFNESS, POSTURE_DAMPING),
-            lower_joint_limits=np.array(lower),
-            upper_joint_limits=np.array(upper),
-        )
+        with _scheduled(self._loop_scheduling):
+            return franky.CartesianImpedanceTracker(
+                self._robot,
+                translational_stiffness=gains.stiffness,
+                rotational_stiffness=gains.rotation_stiffness,
+                damping=np.repeat([gains.damping, gains.rotation_damping], 3),
+                translational_error_clip=np.full(3, gains.clip),
+                rotational_error_clip=np.full(3, gains.rotation_clip),
+                posture_task=franky.PostureTask(self._posture, POSTURE_STIFFNESS, POSTURE_DAMPING),
+                lower_joint_limits=np.array(lower),
+                upper_joint_limits=np.array(upper),
+            )
 
 
 class FrankaHand(GripperDriver):
@@ -172,6 +198,8 @@ class FrankaHand(GripperDriver):
     def __init__(self, host: str, settings: GripperSettings) -> None:
         self._settings, self._what = settings, f"The Franka Hand at {host}"
         self._motion: Any = None
+        self._due: float | None = None
+        """When the motion counts as obstructed. None once it has been stopped for that."""
         with _as_device_error(self._what):
             self._hand = franky.Gripper(host)
             self._max_width = self._hand.max_width
@@ -182,13 +210,19 @@ class FrankaHand(GripperDriver):
         with _as_device_error(self._what):
             if self._motion and self._motion.wait(0):
                 motion, self._motion = self._motion, None
-                motion.get()  # raises what went wrong
+                if self._due:
+                    motion.get()  # raises what went wrong
+            elif self._motion and self._due and time.monotonic() > self._due:
+                self._due = None
+                self._hand.stop()  # else it tries for about 100 s, and takes no other command
+                raise DeviceError(f"{self._what} is obstructed, and was stopped. Free its fingers.")
             return self._hand.width / self._max_width
 
     def move(self, opening: float) -> bool:
         if self._motion:
             return False
         speed, width = self._settings.speed, self._max_width
+        self._due = time.monotonic() + width / min(speed, _HAND_TOP_SPEED) + _HAND_SPARE_SECONDS
         with _as_device_error(self._what):
             if opening:
                 self._motion = self._hand.move_async(width, speed)

@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 from fake_hid import Mouse
-from franka_sim import franka_sim
+from franka_sim import LEAVE_IN_REFLEX, OBSTRUCT_HAND, franka_sim
 from helpers import SMALL_AGENT, unique_namespace, wait_for
 from probe import probing
 from scripted_hand import attend
@@ -20,16 +20,14 @@ from robot_rl.settings.loading import load_config
 
 
 @pytest.fixture(scope="module")
-def franka():
-    with franka_sim() as (_, overrides):
-        yield [*overrides, "task=reach_pose", "camera=none"]
+def simulator():
+    with franka_sim() as running:
+        yield running
 
 
-@pytest.fixture(autouse=True)
-def _usual_priority():
-    """Where it may, libfranka makes its caller a real-time thread. Later tests must not inherit that."""
-    yield
-    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+@pytest.fixture(scope="module")
+def franka(simulator):
+    return [*simulator[1], "task=reach_pose", "camera=none"]
 
 
 def connect(overrides):
@@ -75,6 +73,47 @@ def test_the_hand_closes_and_opens(franka):
     wait_for(lambda: hand.tick() < 0.05, 10)
     hand.set_target(1)
     assert wait_for(lambda: hand.tick() > 0.95, 10)
+
+
+def test_an_obstructed_hand_is_stopped_and_takes_the_next_command(simulator, franka, caplog):
+    robot = load_config(franka).robot
+    hand = GuardedGripper(FrankaHand(robot.host, robot.gripper))
+    simulator[0].send_signal(OBSTRUCT_HAND)
+    time.sleep(0.2)
+    hand.set_target(1)
+    wait_for(lambda: hand.tick() is None, 10)
+    assert "is obstructed" in hand.problem
+    hand.set_target(0)
+    assert wait_for(lambda: hand.tick() < 0.05, 10)
+
+
+def test_an_arm_that_was_left_in_a_reflex_starts(simulator, franka):
+    simulator[0].send_signal(LEAVE_IN_REFLEX)
+    time.sleep(0.2)
+    arm = connect(franka)
+    report = wait_for(arm.read)
+    arm.close()
+    assert not report.fault
+
+
+def test_only_the_control_loop_runs_in_real_time(franka):
+    def real_time_threads():
+        return [
+            int(task) for task in os.listdir("/proc/self/task") if os.sched_getscheduler(int(task)) == os.SCHED_FIFO
+        ]
+
+    try:
+        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(99))
+    except PermissionError:
+        pytest.skip("this user may not run in real time")
+    os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+    arm = connect(franka)
+    idle = real_time_threads()
+    arm.set_target(wait_for(arm.read).pose)
+    moving = real_time_threads()
+    arm.close()
+    assert (idle, len(moving)) == ([], 1)
+    assert moving != [os.getpid()]
 
 
 def test_a_lost_robot_is_named():
