@@ -14,6 +14,7 @@ from robot_rl.drivers.settings import SourceSettings
 
 _HOST_CLOCKS = (rs.timestamp_domain.global_time, rs.timestamp_domain.system_time)
 _MAX_DELAY = 1.0  # s: global time is far off for a moment after a start
+_STUCK_SECONDS = 1.5  # the node gives up on a silent camera a little later
 # A D435 has a colour sensor, whose unit of exposure is 100 µs. A D405's stereo module counts in µs.
 _EXPOSURE_UNITS = {"RGB Camera": 100.0}
 
@@ -47,8 +48,9 @@ class RealSense(CameraDriver):
         except RuntimeError as error:
             size = f"{settings.width}x{settings.height} at {settings.fps} Hz"
             raise DeviceError(f"RealSense {serial} cannot stream {size}: {error}. USB 2 has fewer modes.") from error
+        self._device, self._silence = profile.get_device(), 0.0
         try:
-            self._set_options(profile.get_device(), settings)
+            self._set_options(self._device, settings)
             lens = profile.get_stream(rs.stream.color).as_video_stream_profile().get_intrinsics()
         except RuntimeError as error:
             self.close()
@@ -63,7 +65,9 @@ class RealSense(CameraDriver):
             raise DeviceError(str(error)) from error
         frame = frames.get_color_frame() if arrived else None
         if not frame or frame.get_frame_number() == self._number:
+            self._silence += timeout
             return None
+        self._silence = 0.0
         self._number, now, taken = frame.get_frame_number(), time.time(), frame.get_timestamp() / 1000
         trusted = frame.get_frame_timestamp_domain() in _HOST_CLOCKS and 0 <= now - taken < _MAX_DELAY
         # A copy, because a view pins its frame, and the stream stops once 16 are pinned.
@@ -72,6 +76,9 @@ class RealSense(CameraDriver):
     def close(self) -> None:
         with suppress(RuntimeError):
             self._pipeline.stop()
+        if self._silence >= _STUCK_SECONDS:
+            with suppress(RuntimeError):  # it may be unplugged
+                self._device.hardware_reset()  # opening it again does not cure a camera that is listed but silent
 
     @staticmethod
     def _set_options(device: Any, settings: SourceSettings) -> None:

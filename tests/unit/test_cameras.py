@@ -74,6 +74,20 @@ def test_a_realsense_streams_while_its_frames_are_kept_and_gives_nothing_once_it
     camera.close()
 
 
+def test_only_a_realsense_that_stays_silent_is_reset(monkeypatch):
+    software, resets = SoftwareCamera(), []
+    monkeypatch.setattr(rs.device, "hardware_reset", lambda device: resets.append(device))
+    monkeypatch.setattr("robot_rl.drivers.realsense._STUCK_SECONDS", 0.05)
+    for revives in (True, False):
+        camera = software.open()
+        assert camera.read(0.05) is None
+        if revives:
+            software.push()
+            assert camera.read(2.0)
+        camera.close()
+        assert len(resets) == (0 if revives else 1)
+
+
 @pytest.mark.parametrize(("domain", "age"), [("global_time", 0.5), ("hardware_clock", 0.0)])
 def test_a_realsense_stamp_is_used_only_if_it_is_on_the_hosts_clock(domain, age):
     software = SoftwareCamera()
