@@ -1,28 +1,21 @@
-"""Finds devices through sysfs, and whether this user may open them, without any driver library."""
+"""Finds cameras through sysfs, and whether this user may open a device, without any driver library."""
 
 import os
-import re
+import platform
 from pathlib import Path
 
-UDEV_RULES = Path(__file__).with_name("70-robot-rl.rules")
-UDEV_FIX = f"Run: sudo cp {UDEV_RULES} /etc/udev/rules.d/ && sudo udevadm control --reload, then replug it."
-_SPACEMOUSE_ID = re.compile(r"HID_ID=\w+:0000(256F:0000C6..|046D:0000C62[5679B])", re.IGNORECASE)
 _REALSENSE_VENDOR = "8086"
 
 
-def spacemice(root: Path = Path("/")) -> list[Path]:
-    """The device files of the SpaceMice that are connected."""
-    events = sorted(root.glob("sys/class/hidraw/*/device/uevent"))
-    return [root / "dev" / event.parents[1].name for event in events if _SPACEMOUSE_ID.search(event.read_text())]
-
-
 def realsenses(root: Path = Path("/")) -> list[Path]:
-    """The USB device files of the RealSense cameras that are connected."""
+    """The files through which the connected RealSense cameras stream: Video4Linux's on x86, and else USB's."""
     found = []
     for product in sorted(root.glob("sys/bus/usb/devices/*/product")):
         vendor, bus, number = (product.with_name(name).read_text().strip() for name in ("idVendor", "busnum", "devnum"))
         if vendor == _REALSENSE_VENDOR and "RealSense" in product.read_text(errors="replace"):
-            found.append(root / f"dev/bus/usb/{int(bus):03}/{int(number):03}")
+            videos = [root / "dev" / entry.name for entry in sorted(product.parent.glob("*/video4linux/video*"))]
+            usb = root / f"dev/bus/usb/{int(bus):03}/{int(number):03}"
+            found += videos if videos and platform.machine() == "x86_64" else [usb]
     return found
 
 

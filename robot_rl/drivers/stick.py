@@ -31,6 +31,8 @@ class TeleopSettings(DeviceSettings):
     """`facing` is the base's frame turned half round."""
     devices: int = Field(1, ge=1, le=4)
     """SpaceMice that must be connected."""
+    ports: tuple[str, ...] = Field((), max_length=4)
+    """The SpaceMice to use, in order, as `doctor` names their ports. Unless it is given, all."""
     topic: Topic | None = None
     """The topic of kind `joy`."""
     axes: tuple[NonNegativeInt | None, ...] = Field((0, 1, 2, 3, 4, 5), min_length=6, max_length=6)

@@ -60,7 +60,8 @@ class TeleopNode(JobNode):
         from robot_rl.drivers.spacemouse import SpaceMice
         from robot_rl.drivers.spacemouse_pair import SpaceMousePair
 
-        return SpaceMousePair() if self.config.task.second_arm else SpaceMice(self._settings.devices)
+        ports = self._settings.ports
+        return SpaceMousePair(ports) if self.config.task.second_arm else SpaceMice(self._settings.devices, ports)
 
     def _read(self, device: Any) -> list[Any]:
         if self.config.task.second_arm:

@@ -7,6 +7,7 @@ from pathlib import Path
 from string import Template
 
 from robot_rl.core.errors import ConfigError
+from robot_rl.processes.old_ros import OLD_RELEASES, OldNode, find_old_nodes
 from robot_rl.settings.fleet import FleetSettings
 
 _PROFILE = Path(__file__).with_name("loopback.xml")
@@ -15,7 +16,7 @@ _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILE
 
 
 def check_ros() -> None:
-    """Raise `ConfigError` unless exactly one ROS 2 is at hand."""
+    """Raise `ConfigError` unless exactly one ROS 2 is at hand, and starting a node of it endangers no other."""
     if importlib.util.find_spec("rclpy") is None:
         raise ConfigError(
             "transport=ros needs ROS 2. Source it, install the extra 'ros' of robot_rl, or use transport=local."
@@ -27,6 +28,27 @@ def check_ros() -> None:
             f"This Python has the ROS 2 wheels, and the ROS 2 in {sourced[0]} is sourced too. Their libraries "
             "clash. Use a shell without it, or delete .venv and run make setup again."
         )
+    for node in endangered_nodes():
+        if node.domain == own_domain():
+            raise ConfigError(
+                f"{node}, and can crash when it hears our later release. For the twin, export another "
+                "ROS_DOMAIN_ID. To work with that node, source its ROS 2, delete .venv and run make setup again."
+            )
+
+
+def endangered_nodes() -> list[OldNode]:
+    """This computer's nodes, in any domain, that must not hear ours."""
+    ours_is_old = os.environ.get("ROS_DISTRO") in OLD_RELEASES and not importlib.util.find_spec(
+        "ros_wheels_bootstrapper"
+    )
+    return [] if ours_is_old else find_old_nodes()
+
+
+def own_domain() -> int:
+    text = os.environ.get("ROS_DOMAIN_ID", "").strip() or "0"
+    if not text.isdecimal():
+        raise ConfigError(f"ROS_DOMAIN_ID is '{text}', not a number. Export one from 0 to 101.")
+    return int(text)
 
 
 def discovery_variables(environment: Mapping[str, str] = os.environ) -> dict[str, str]:
@@ -37,6 +59,17 @@ def discovery_variables(environment: Mapping[str, str] = os.environ) -> dict[str
         return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
     # LOCALHOST would add a transport that listens on every interface. SYSTEM_DEFAULT leaves it to the profile.
     return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT", _PROFILE_VARIABLES[0]: str(_PROFILE)}
+
+
+def describe_reach() -> str:
+    """Where our nodes look for others, for a message about one that is not found."""
+    domain = f"ROS_DOMAIN_ID={own_domain()}"
+    if peers := os.environ.get("ROS_STATIC_PEERS"):
+        return f"We look on this computer and on {peers}, in {domain}. Check that domain and the firewalls."
+    return (
+        f"We look only on this computer, in {domain}. "
+        "If it runs on another computer, export ROS_STATIC_PEERS=<that computer's address>."
+    )
 
 
 def fleet_variables(fleet: FleetSettings, folder: Path) -> dict[str, str]:

@@ -49,7 +49,7 @@ def _unused(config: Config) -> Iterator[tuple[str, list[str]]]:
     if teleop.kind != "joy":
         yield f"teleop={teleop.kind}", ["teleop.topic", "teleop.axes"]
     if teleop.kind != "spacemouse":
-        yield f"teleop={teleop.kind}", ["teleop.devices"]
+        yield f"teleop={teleop.kind}", ["teleop.devices", "teleop.ports"]
     if teleop.kind != "plugin":
         yield f"teleop={teleop.kind}", ["teleop.options"]
     for name in config.camera.sources.keys() - config.camera.used_sources.keys():

@@ -1,6 +1,5 @@
 """pyspacemouse's real parser on report bytes, and what becomes of its axes and buttons."""
 
-import re
 import time
 
 import numpy as np
@@ -14,7 +13,7 @@ from robot_rl.acting.status import ActorStatus
 from robot_rl.control.teleop import Buttons, TeleopMux
 from robot_rl.core.errors import DeviceError
 from robot_rl.core.pose import Pose
-from robot_rl.drivers.permissions import UDEV_RULES
+from robot_rl.drivers.hid import known_ids
 from robot_rl.drivers.replug import Replugged
 from robot_rl.drivers.spacemouse import SpaceMice
 from robot_rl.drivers.stick import TeleopSettings
@@ -90,9 +89,9 @@ def test_an_unplugged_device_gives_nothing_until_it_returns(hid):
 
 
 def test_the_udev_rule_names_every_device_that_the_library_knows():
-    rules = re.findall(r'idVendor}=="(\w+)".*?idProduct}=="([\w|]+)"', UDEV_RULES.read_text())
-    ours = {(int(vendor, 16), int(product, 16)) for vendor, products in rules for product in products.split("|")}
-    assert ours == {(vendor, product) for _, vendor, product in pyspacemouse.get_supported_devices()}
+    old_receiver = (0x256F, 0xC62F)
+    theirs = {(vendor, product) for _, vendor, product in pyspacemouse.get_supported_devices()}
+    assert known_ids() == theirs | {old_receiver}
 
 
 @pytest.mark.parametrize(

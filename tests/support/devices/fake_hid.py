@@ -8,11 +8,8 @@ from pathlib import Path
 import numpy as np
 from easyhid import HIDException
 
-_PRODUCTS = {
-    "wireless": 0xC62E,
-    "receiver": 0xC652,
-    "compact": 0xC635,
-}  # one report with all six axes, or two with three each
+_PRODUCTS = {"wireless": 0xC62E, "compact": 0xC635, "receiver": 0xC652, "old_receiver": 0xC62F, "unknown": 0xC6FE}
+_BUTTONS, _BUTTON_REPORT_SIZE = b"\3", 3
 _REPORT_SIZE = 13
 _FULL_DEFLECTION = 350
 
@@ -33,7 +30,8 @@ class HidDevice:
         if not os.path.exists(self.path):
             raise HIDException("Failed to read from HID device")
         with suppress(BlockingIOError):
-            return os.read(self._pipe, _REPORT_SIZE)[:size]
+            report = os.read(self._pipe, _REPORT_SIZE)[:size]
+            return report[:_BUTTON_REPORT_SIZE] if report.startswith(_BUTTONS) else report
         return b""
 
     def close(self):
@@ -78,9 +76,20 @@ class Mouse:
         """`axes` are in REP-103 order. The device's own point right, towards the user, and down."""
         x, y, z, roll, pitch, yaw = np.rint(np.multiply(axes, _FULL_DEFLECTION)).astype(int)
         shift, turn = struct.pack("<3h", -y, -x, -z), struct.pack("<3h", -pitch, -roll, -yaw)
+        # A Compact sends two reports with three axes each.
         for report in [b"\1" + shift + turn] if self._path.suffix != ".compact" else [b"\1" + shift, b"\2" + turn]:
             self.send(report)
 
     def click(self, button):
         self.send(bytes([3, 1 << button]))
         self.send(bytes([3, 0]))
+
+
+def plug_in(root, model, port, first, interfaces=1):
+    """One USB device under `root`, with its entries in sysfs. Returns a `Mouse` for each interface."""
+    names = [f"hidraw{first + index}.{model}" for index in range(interfaces)]
+    for index, name in enumerate(names):
+        (entry := root / "sys/class/hidraw" / name / "device").mkdir(parents=True)
+        identity = f"HID_ID=0003:0000256F:{_PRODUCTS[model]:08X}\nHID_PHYS={port}/input{index}\nHID_UNIQ=\n"
+        (entry / "uevent").write_text(identity)
+    return [Mouse(root / "dev", name) for name in names]
