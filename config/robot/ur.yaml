@@ -18,3 +18,6 @@ robot:
   gripper:
     kind: robotiq
     topic: /robotiq_gripper_controller/gripper_cmd
+task:
+  # What FZI's example is tuned for. The clips keep the usual 10 N and 4 Nm.
+  gains: {stiffness: 500, rotation_stiffness: 20, clip: 0.02, rotation_clip: 0.2}

@@ -53,6 +53,13 @@ class ArmDriver(Driver, ABC):
     def recover(self) -> None:
         """Try once to clear a fault, without moving. It is also called when there is none."""
 
+    def zero_sensor(self) -> bool:
+        """Zero the force sensor itself and return True, if the arm's own control acts on its readings.
+
+        Otherwise a tare only subtracts the offset from the reports.
+        """
+        return False
+
 
 class GripperDriver(Driver, ABC):
     """A gripper that is told to open or to close."""

@@ -96,10 +96,11 @@ class GuardedArm:
             self._tare_samples.append(wrench)
             if len(self._tare_samples) == _TARE_REPORTS:
                 bias, self._tare_samples = np.mean(self._tare_samples, axis=0), []
-                if (force := norm(bias[:3])) > _MAX_TARE:
-                    self.fault = f"it reads {force:.0f} N at rest; check the payload, and that it touches nothing"
-                else:
-                    self._bias, self._tare_samples = bias, None
+                try:
+                    refuse_large_tare(norm(bias[:3]))
+                    self._bias, self._tare_samples = np.zeros(6) if self._driver.zero_sensor() else bias, None
+                except DeviceError as error:
+                    self.fault = str(error)
         return replace(report, wrench=wrench - self._bias)
 
 
@@ -130,6 +131,12 @@ class GuardedGripper:
             self._wanted = self._sent = opening = None
             self.problem = str(error)
         return None if opening is None or not math.isfinite(opening) else min(max(opening, 0.0), 1.0)
+
+
+def refuse_large_tare(force: float) -> None:
+    """Raises `DeviceError` if this many newtons are no sensor's offset."""
+    if force > _MAX_TARE:
+        raise DeviceError(f"The arm reads {force:.0f} N at rest; check the payload, and that it touches nothing")
 
 
 def _first_not_finite(report: ArmReport) -> str:

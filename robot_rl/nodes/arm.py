@@ -6,8 +6,9 @@ from robot_rl.drivers.base import ArmDriver
 from robot_rl.drivers.guard import GuardedArm
 from robot_rl.drivers.plugins import open_plugin
 from robot_rl.nodes.common.arm_topics import ArmTopics
-from robot_rl.nodes.common.base import JobNode, run_node
+from robot_rl.nodes.common.base import JobNode, PolledNode, run_node
 from robot_rl.nodes.devices.bridge import Bridge
+from robot_rl.nodes.devices.ur_bridge import UrBridge
 from robot_rl.processes.job import Job
 
 _PERIOD = 0.02  # s
@@ -38,7 +39,9 @@ def _open(job: Job, context: Any) -> ArmDriver:
         from robot_rl.drivers.franka import Franka
 
         return Franka(str(robot.host), robot.franka)
-    return open_plugin(robot, ArmDriver) if robot.kind == "plugin" else Bridge(job, context)
+    if robot.kind == "plugin":
+        return open_plugin(robot, ArmDriver)
+    return (UrBridge if robot.kind == "ur" else Bridge)(PolledNode("bridge", job, context))
 
 
 if __name__ == "__main__":

@@ -7,34 +7,27 @@ import pytest
 from geometry_msgs.msg import WrenchStamped
 from helpers import POINT_ARM, WITH_PLUGINS, unique_namespace
 from hold_trials import HoldRig
-from outside_controller import OutsideController
+from outside_controller import Crisp, FziOnUr, bridged
 from probe import probing
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
 
-from robot_rl.core.settings import flatten
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import RELIABLE
 from robot_rl.nodes.common.listeners import Latest
-from robot_rl.settings.loading import load_config
 
 
 def test_the_twin_conforms_and_a_driver_with_a_twist_in_base_axes_does_not(start):
     twin = start("conform")
     wrong = [*POINT_ARM, "robot.options.twist_axes=base", "robot.attended=false", f"namespace={unique_namespace()}"]
-    failures = start("conform", *wrong, env=WITH_PLUGINS).finish(status=1)["failures"]
+    result = start("conform", *wrong, env=WITH_PLUGINS).finish(status=1)
+    failures, (warning,) = result["failures"], result["warnings"]
+    assert "the force stop cannot trip" in warning["detail"]  # its wrench is always zero
     assert [failure["check"] for failure in failures] == ["twist of y", "twist of z", "twist of a turn about z"]
     assert twin.finish()["checks"] > 30
-
-
-def bridged(kind, theirs):
-    """The packaged profile, with the outside topics moved into a namespace of the test's own."""
-    robot = load_config([f"robot={kind}", "camera=none"]).robot
-    keys = flatten(robot.model_dump(include={"bridge", "gripper"}), "robot.")
-    moved = [f"{key}=/{theirs}{value}" for key, value in keys.items() if str(value).startswith("/")]
-    return robot, [f"robot={kind}", "task=reach_pose", "camera=none", "teleop=none", *moved]
+    assert not twin.result["warnings"]
 
 
 @pytest.mark.parametrize("kind", ["crisp", "ur"])
@@ -42,18 +35,18 @@ def test_a_controller_without_guards_conforms_through_its_bridge(start, kind):
     theirs = unique_namespace()
     robot, overrides = bridged(kind, theirs)
     with probing(theirs) as probe:
-        outside = OutsideController(probe, robot)
+        outside = Crisp(probe, robot, caps=(2000, 100)) if kind == "crisp" else FziOnUr(probe, robot)
         command = start("conform", *overrides, "robot.attended=false", f"namespace={theirs}/ours")
         probe.expect(lambda: command.process.poll() is not None)
         assert not command.finish()["failures"]
-        assert outside.get_parameter("task.k_rot_y" if kind == "crisp" else "stiffness.rot_y").value == 75
+        assert outside.value("task.k_rot_y") == 75 if kind == "crisp" else outside.stiffest == 500
 
 
 def test_the_bridge_turns_the_wrench_sorts_the_joints_and_works_the_gripper(start):
     theirs = unique_namespace()
     robot, overrides = bridged("crisp", theirs)
     with probing(theirs) as other, probing(f"{theirs}/ours") as probe:
-        outside = OutsideController(other, robot)
+        outside = Crisp(other, robot, caps=(2000, 100))
         start(
             "cell",
             *overrides,
@@ -68,18 +61,18 @@ def test_the_bridge_turns_the_wrench_sorts_the_joints_and_works_the_gripper(star
         def expect(condition):
             probe.expect(lambda: other.spin_for(0.02) or probe.take_newest() or condition())
 
-        outside.force[2], outside.width = -3, 0.25
+        outside.force[2], outside.hand.width = -3, 0.9
         expect(lambda: wrench.message and hand.message and probe.controller.content.get("mode") in ("hold", "stopped"))
         assert messages.to_wrench(wrench.message)[2] == -3
-        assert list(hand.message.position) == [0.25]
+        assert list(hand.message.position) == [0.9]
         expect(lambda: joints.message and joints.message.name)
         assert list(joints.message.position) == pytest.approx([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6])
 
         publisher = probe.create_publisher(Float64MultiArray, "command/gripper", RELIABLE)
         probe.create_subscription(Float64MultiArray, "target_gripper", grips.append, 10)
         probe.create_timer(0.05, lambda: publisher.publish(messages.values_message([0])))
-        expect(lambda: len(grips) >= 5 and outside.grips)
-        assert outside.grips == [0]
+        expect(lambda: len(grips) >= 5 and outside.hand.moves)
+        assert outside.hand.moves == ["close"]
         unlocked = []
         other.offer("unlock", lambda: unlocked.append(True))
         outside.set_parameters([Parameter("task.k_pos_x", value=1.0)])  # as after a restart

@@ -27,6 +27,7 @@ def test_a_repeated_close_is_one_goal_and_the_knuckle_is_reported_as_an_opening(
 
     def execute(goal):
         assert list(goal.request.command.name) == [KNUCKLE]
+        assert (list(goal.request.command.velocity), list(goal.request.command.effort)) == ([0.1], [30])
         positions.extend(goal.request.command.position)
         goal.succeed()
         return action.ParallelGripperCommand.Result()

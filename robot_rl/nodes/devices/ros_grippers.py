@@ -3,16 +3,16 @@
 from typing import Any
 
 from rclpy.action import ActionClient
-from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from robot_rl.core.errors import DeviceError
 from robot_rl.drivers.base import GripperDriver
 from robot_rl.nodes.common import messages
-from robot_rl.nodes.common.base import RELIABLE, SENSOR, PolledNode
+from robot_rl.nodes.common.base import RELIABLE, PolledNode
+from robot_rl.nodes.devices.joints import NamedJoints
 from robot_rl.processes.job import Job
 
-_ANSWER_SECONDS = 2.0
+_ANSWER_SECONDS, _REPEAT_SECONDS = 2.0, 0.1
 
 
 class _JointGripper(GripperDriver):
@@ -20,24 +20,18 @@ class _JointGripper(GripperDriver):
 
     def __init__(self, job: Job, context: Any) -> None:
         self._node, self._settings = PolledNode("gripper_driver", job, context), job.config.robot.gripper
-        self._opening: float | None = None
-        self._node.create_subscription(JointState, self._settings.joint_states, self._joints_callback, SENSOR)
+        self._joints = NamedJoints(self._node, self._settings.joint_states, [self._settings.joint])
 
     def read(self) -> float | None:
         self._node.take_newest()
-        opening, self._opening = self._opening, None
-        return opening
+        settings, joints = self._settings, self._joints.take()
+        return (joints[0][0] - settings.closed) / (settings.open - settings.closed) if joints else None
 
     def close(self) -> None:
         self._node.close()
 
     def _position(self, opening: float) -> float:
         return self._settings.open if opening else self._settings.closed
-
-    def _joints_callback(self, message: JointState) -> None:
-        settings = self._settings
-        if joints := messages.to_joints(message, [settings.joint]):
-            self._opening = (joints[0][0] - settings.closed) / (settings.open - settings.closed)
 
 
 class TopicGripper(_JointGripper):
@@ -46,16 +40,25 @@ class TopicGripper(_JointGripper):
     def __init__(self, job: Job, context: Any) -> None:
         super().__init__(job, context)
         self._commands = self._node.create_publisher(Float64MultiArray, str(self._settings.topic), RELIABLE)
+        self._wanted: float | None = None
+        self._repeat_at = 0.0
+
+    def read(self) -> float | None:
+        # CRISP's adapter ignores a command that comes while the hand still moves, and counts on repeats.
+        if self._wanted is not None and self._node.clock.steady() > self._repeat_at:
+            self.move(self._wanted)
+        return super().read()
 
     def move(self, opening: float) -> bool:
         if not self._commands.get_subscription_count():
             return False
         self._commands.publish(messages.values_message([self._position(opening)]))
+        self._wanted, self._repeat_at = opening, self._node.clock.steady() + _REPEAT_SECONDS
         return True
 
 
 class RobotiqGripper(_JointGripper):
-    """The action of ros2_robotiq_gripper's controller, as it is from Jazzy on. Its force is set there."""
+    """The action of ros2_robotiq_gripper's controller, as it is from Jazzy on."""
 
     def __init__(self, job: Job, context: Any) -> None:
         from control_msgs.action import ParallelGripperCommand
@@ -68,7 +71,10 @@ class RobotiqGripper(_JointGripper):
 
     def move(self, opening: float) -> bool:
         head = messages.header(self._node.clock.stamp(), "")
-        command = messages.joints_message([self._settings.joint], ([self._position(opening)], [], []), head)
+        settings = self._settings
+        # The driver takes the fingers' m/s and N, although the position is the knuckle's angle.
+        goal = ([self._position(opening)], [settings.speed], [settings.force])
+        command = messages.joints_message([settings.joint], goal, head)
         reply = self._client.send_goal_async(self._goal(command=command))
         if not (self._node.spin_until(reply.done, _ANSWER_SECONDS) and reply.result().accepted):
             raise DeviceError(f"{self._settings.topic} did not accept the goal. Is the gripper activated?")

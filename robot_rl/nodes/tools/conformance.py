@@ -21,6 +21,7 @@ from robot_rl.nodes.tools.topic_checks import MAX_FORCE_AT_REST, judge_graph, wa
 
 _STEP, _TURN, _FAR = 0.02, 0.15, 0.04  # m, rad, m
 _NEAR, _NEAR_TURN, _STILL = 0.007, 0.05, 0.001  # m, rad, m: joint friction can leave an FR3 4 mm and 0.03 rad short
+_SLOW_SPEED = 0.09  # m/s
 _SPEED_SCALE, _MOVE_SECONDS, _SETTLE_SECONDS = 0.2, 3.0, 0.4
 
 
@@ -36,6 +37,7 @@ class Conformance:
         self._recover = session.create_client(Trigger, "arm/recover")  # first, as `JobNode.call` explains
         self._watched, self._arm = watch_arm(session), ArmListener(session)
         self._status = Latest(session, DiagnosticStatus, "arm/state")
+        self._wrenches: list[Array] = []
 
     def run(self) -> Findings:
         session = self._session
@@ -53,6 +55,7 @@ class Conformance:
         session.wait_for(lambda: ["a subscriber of target_pose"] * (not self._targets.get_subscription_count()))
         try:
             if self._check_following():
+                self._check_force_sensing()
                 self._check_guards()
         except RobotError as error:
             self._findings.add("limits", False, str(error), "The controller had to stop. Remove the cause.")
@@ -96,6 +99,13 @@ class Conformance:
         self._move(home)
         return True
 
+    def _check_force_sensing(self) -> None:
+        """A sensor's noise shows even in free air. Only the twin's wrench is exact."""
+        measured = self._status.message.hardware_id == "twin" or np.ptp(self._wrenches, axis=0)[:3].any()
+        detail = "the wrench is measured" if measured else "the wrench never changed, so the force stop cannot trip"
+        fix = "safety.max_force and stop_force do not protect this arm. Report a measured wrench, or avoid contact."
+        self._findings.add("force stop", measured, detail, fix, needed=False)
+
     def _check_guards(self) -> None:
         session, here = self._session, self._pose()
         above = here.moved(np.eye(6)[2] * _STEP)
@@ -109,8 +119,9 @@ class Conformance:
             self._findings.add("arm/recover", False, str(error), "Serve it, and succeed when there is no fault.")
         else:
             self._stays("a recovery", lambda: None, "Recover from the measured pose.")
-        # With the spring's stretch clipped to 4 mm, no arm gets all the way before the target times out.
-        slow = session.config.task.gains.model_copy(update={"stiffness": 2000.0, "damping": 89.0, "clip": 0.004})
+        # So slow, no arm gets all the way before the target times out. It keeps the stiffness that it is tuned for.
+        gains = session.config.task.gains
+        slow = gains.model_copy(update={"clip": min(_SLOW_SPEED * gains.damping / gains.stiffness, _FAR / 2)})
         self._gains.publish(messages.gains_message(slow))
         session.spin_for(_SETTLE_SECONDS)
         before = self._pose()
@@ -143,6 +154,7 @@ class Conformance:
         while last - began < _MOVE_SECONDS and last - still_since < _SETTLE_SECONDS:
             pose, state, now = self._next_state(), self._arm.state(), clock.steady()
             reported, last = reported + pose.to_parent_axes(state.twist) * (now - last), now
+            self._wrenches.append(state.wrench)
             controller.report_arm_fault(messages.to_fault(self._status.message))
             controller.request("command", goal, self._frame, clock.stamp())
             if target := controller.update(state):

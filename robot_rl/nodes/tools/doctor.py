@@ -13,9 +13,12 @@ from robot_rl.evaluation.findings import Findings
 from robot_rl.nodes.client.session import Session
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.listeners import Latest, LatestStatus
+from robot_rl.nodes.tools.bridge_checks import BridgeChecks
 from robot_rl.nodes.tools.topic_checks import MAX_FORCE_AT_REST, Watched, judge_graph, watch_arm
+from robot_rl.processes.discovery import describe_reach
 from robot_rl.processes.host_checks import check_host
 from robot_rl.settings.config import Config
+from robot_rl.settings.hardware import BRIDGED
 from robot_rl.settings.loading import load_config
 
 _DISCOVERY_SECONDS, _SETTLE_SECONDS, _LISTEN_SECONDS = 5.0, 0.5, 3.0
@@ -31,6 +34,7 @@ def examine(session: Session, overrides: Sequence[str]) -> Findings:
     if announced.content:
         session.config = load_config(overrides, announced.content)
         _compare(Config.model_validate(announced.content), session.config, findings)
+    bridged = BridgeChecks(session) if session.config.robot.kind in BRIDGED else None
     arm, views = watch_arm(session), _watch_cameras(session)
     watched = [*arm, *views.values(), *_watch_others(session)]
     session.spin_until(lambda: all(topic.message for topic in watched if topic.needed), _DISCOVERY_SECONDS / 2)
@@ -46,6 +50,8 @@ def examine(session: Session, overrides: Sequence[str]) -> Findings:
     if bridge := session.config.robot.bridge:
         single.append(bridge.target)
     judge_graph(session, findings, [*single, "target_pose", "target_gripper"], shared)
+    if bridged:
+        bridged.judge(findings)
     _judge_controller(controller, session, findings)
     if arm_state.message:
         fault = messages.to_fault(arm_state.message)
@@ -100,7 +106,8 @@ def _outside(config: Config) -> list[str]:
 def _judge_controller(controller: LatestStatus, session: Session, findings: Findings) -> None:
     if controller.age > 1.0:
         fix = "Start the cell with robot-rl cell, and give both commands the same namespace= and ROS_DOMAIN_ID."
-        findings.add("controller", False, f"none answers in {session.job.namespace}", fix + session.cells_elsewhere())
+        fix += session.cells_elsewhere() or f" {describe_reach()}"
+        findings.add("controller", False, f"none answers in {session.job.namespace}", fix)
     else:
         mode, reason = controller.content["mode"], controller.content["reason"]
         fix = "Remove the cause, then call controller/resume." if reason else "Start the arm's node."
