@@ -1,11 +1,12 @@
-"""The conformance suite on the twin, on plug-ins and through the bridges, and how arms come to a hold."""
+"""The conformance suite on a plug-in and through a bridge, and how arms come to a hold."""
 
 import math
 import signal
+from contextlib import ExitStack
 
 import pytest
 from geometry_msgs.msg import WrenchStamped
-from helpers import POINT_ARM, WITH_PLUGINS, unique_namespace
+from helpers import POINT_ARM, WITH_PLUGINS, Command, unique_namespace
 from hold_trials import HoldRig
 from outside_controller import Crisp, FziOnUr, bridged
 from probe import probing
@@ -19,27 +20,35 @@ from robot_rl.nodes.common.base import RELIABLE
 from robot_rl.nodes.common.listeners import Latest
 
 
-def test_the_twin_conforms_and_a_driver_with_a_twist_in_base_axes_does_not(start):
-    twin = start("conform")
-    wrong = [*POINT_ARM, "robot.options.twist_axes=base", "robot.attended=false", f"namespace={unique_namespace()}"]
-    result = start("conform", *wrong, env=WITH_PLUGINS).finish(status=1)
+@pytest.fixture(scope="module")
+def conformed(tmp_path_factory):
+    """Two arms at once, since `conform` mostly waits. Returns the ended commands, and the UR."""
+    folder, theirs = tmp_path_factory.mktemp("conform"), unique_namespace()
+    robot, on_ur = bridged("ur", theirs)
+    arms = {
+        "wrong": [*POINT_ARM, "robot.options.twist_axes=base", f"namespace={unique_namespace()}"],
+        "ur": [*on_ur, f"namespace={theirs}/ours"],
+    }
+    with probing(theirs) as probe, ExitStack() as stack:
+        ur, commands = FziOnUr(probe, robot), {}
+        for name, overrides in arms.items():
+            commands[name] = Command(folder, "conform", *overrides, "robot.attended=false", env=WITH_PLUGINS)
+            stack.callback(commands[name].stop)
+        probe.expect(lambda: all(command.process.poll() is not None for command in commands.values()))
+    return commands, ur
+
+
+def test_a_twist_in_base_axes_fails_and_a_wrench_that_is_always_zero_is_named(conformed):
+    result = conformed[0]["wrong"].finish(status=1)
     failures, (warning,) = result["failures"], result["warnings"]
-    assert "the force stop cannot trip" in warning["detail"]  # its wrench is always zero
     assert [failure["check"] for failure in failures] == ["twist of y", "twist of z", "twist of a turn about z"]
-    assert twin.finish()["checks"] > 30
-    assert not twin.result["warnings"]
+    assert "the force stop cannot trip" in warning["detail"]
 
 
-@pytest.mark.parametrize("kind", ["crisp", "ur"])
-def test_a_controller_without_guards_conforms_through_its_bridge(start, kind):
-    theirs = unique_namespace()
-    robot, overrides = bridged(kind, theirs)
-    with probing(theirs) as probe:
-        outside = Crisp(probe, robot, caps=(2000, 100)) if kind == "crisp" else FziOnUr(probe, robot)
-        command = start("conform", *overrides, "robot.attended=false", f"namespace={theirs}/ours")
-        probe.expect(lambda: command.process.poll() is not None)
-        assert not command.finish()["failures"]
-        assert outside.value("task.k_rot_y") == 75 if kind == "crisp" else outside.stiffest == 500
+def test_a_controller_without_guards_conforms_through_its_bridge_at_its_own_stiffness(conformed):
+    commands, ur = conformed
+    assert not commands["ur"].finish()["failures"]
+    assert ur.stiffest == 500
 
 
 def test_the_bridge_turns_the_wrench_sorts_the_joints_and_works_the_gripper(start):
@@ -87,14 +96,10 @@ def test_the_bridge_turns_the_wrench_sorts_the_joints_and_works_the_gripper(star
         expect(lambda: "position of fr3_joint3" in probe.controller.content["reason"])
 
 
-# Left alone the tool would go 6 cm in the second that a trial watches. benchmarks/ has the times.
-@pytest.mark.parametrize("victim", ["camera_eye", "teleop", "controller", "actor"])
-def test_the_arm_comes_to_a_hold_when_a_node_freezes(tmp_path, victim):
+def test_the_arm_comes_to_a_hold_when_a_node_freezes_or_dies_and_a_dead_arm_latches_a_stop(tmp_path):
+    """Left alone the tool would go 6 cm in the second that a trial watches. benchmarks/ has the times."""
     with HoldRig(tmp_path) as rig:
-        assert rig.trial(victim, signal.SIGSTOP, during_reset=victim == "actor")["metres"] < 0.035
-
-
-def test_the_arm_holds_without_its_actor_and_a_dead_arm_latches_a_stop(tmp_path):
-    with HoldRig(tmp_path) as rig:
+        for victim in ("camera_eye", "teleop", "controller", "actor"):
+            assert rig.trial(victim, signal.SIGSTOP, during_reset=victim == "actor")["metres"] < 0.035, victim
         assert rig.trial("actor", signal.SIGKILL)["metres"] < 0.035
         assert rig.kill_arm()

@@ -14,10 +14,13 @@ from probe import probing
 from std_msgs.msg import UInt8
 
 from robot_rl import Pose
+from robot_rl.control.motion_checks import MOVED_IN_STOP
 from robot_rl.core.errors import ConfigError, DeviceError, RobotError
 from robot_rl.core.pose import from_rotvec, norm
+from robot_rl.core.state import ArmState
 from robot_rl.drivers.guard import GuardedArm, GuardedGripper
 from robot_rl.evaluation.findings import Findings
+from robot_rl.jobs.build import build_controller
 from robot_rl.nodes.common.base import PolledNode, SystemClock
 from robot_rl.nodes.devices import ros_grippers
 from robot_rl.nodes.devices.bridge import Bridge
@@ -179,6 +182,24 @@ def test_a_force_beyond_the_clip_does_not_drag_a_hold_and_a_far_target_is_still_
     time.sleep(0.05)
     assert lab.outside.target.position[1] - hold.position[1] <= 0.0101
     wait_for(lambda: (report := lab.run(5, far)) and norm(report.pose.position - far.position) < 0.001, 10)
+
+
+def test_a_ur_whose_sensor_drifts_in_a_stop_stays_near_its_hold_and_the_motion_is_a_fault(lab, monkeypatch):
+    monkeypatch.setattr("robot_rl.control.motion_checks._SETTLE_SECONDS", 0.0)
+    lab = lab("ur", "robot.tare=false")
+    hold = lab.connect().pose
+    controller = build_controller(lab.job.config.around(hold, 0.1, 0.3, 1.0), SystemClock())
+    controller.stop("asked for", "request")
+    first_stop = controller.stop_id
+    for tick in range(50):
+        lab.outside.offset[0] = 12 if tick > 5 else 0
+        if report := lab.run(1, controller.target):
+            controller.update(ArmState(report.pose, report.twist, report.wrench))
+            last = report
+    assert last.wrench[0] == pytest.approx(12)
+    assert norm(last.pose.position - hold.position) < 0.0245
+    assert controller.stop_id != first_stop
+    assert MOVED_IN_STOP in controller.stop_reason
 
 
 def test_a_urs_wrench_is_moved_from_the_pendants_tcp_to_the_tool_and_its_joints_are_found(lab):

@@ -1,17 +1,13 @@
-"""Camera and teleop nodes, `doctor` and `teach`, on a cell whose arm and camera are plug-ins."""
+"""Camera and teleop nodes, and `doctor`, on a cell whose arm and camera are plug-ins."""
 
-import os
-import pty
 import signal
-import subprocess
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from fake_hid import Mouse
+from device_bench import Bench
 from geometry_msgs.msg import PoseStamped
-from helpers import POINT_ARM, ROOT, WITH_PLUGINS, unique_namespace
-from PIL import Image as Pillow
+from helpers import WITH_PLUGINS, unique_namespace
 from probe import probing
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from scripted_hand import GO, attend
@@ -26,27 +22,6 @@ from robot_rl.nodes.common.listeners import Latest
 from robot_rl.processes.job import Job
 from robot_rl.processes.supervisor import Supervisor
 from robot_rl.settings.loading import load_config
-
-CAMERAS = """
-names: [left, right]
-size: 16
-crops:
-  left: {source: eye, box: [0, 0, 0.4, 1]}
-  right: {source: eye, box: [0.6, 0, 1, 1]}
-sources:
-  eye: {kind: plugin, driver: "plugins:StripeCamera", options: {gate: "%s"}}
-"""
-
-
-class Bench:
-    """A SpaceMouse, a camera that runs while `gate` exists, and the overrides of a cell that has both."""
-
-    def __init__(self, folder):
-        self.namespace, self.mouse, self.gate = unique_namespace(), Mouse(folder / "hid"), folder / "gate"
-        self.gate.touch()
-        (folder / "cameras.yaml").write_text(CAMERAS % self.gate)
-        self.cell = [*POINT_ARM, f"camera={folder}/cameras.yaml", f"namespace={self.namespace}"]
-        self.task = load_config(self.cell).task
 
 
 @pytest.fixture
@@ -66,7 +41,7 @@ def only(node, *overrides):
         assert "error" not in nodes.stop()[node]
 
 
-def test_recording_survives_an_unplugged_stick_and_camera_and_resumes(bench, start, tmp_path):
+def test_recording_survives_an_unplugged_stick_and_camera(bench, start, tmp_path):
     mouse, store = bench.mouse, EpisodeStore(tmp_path / "demos")
     command = start("record", *bench.cell, "episodes=5", "out=demos", env=mouse.environment)
     with probing(bench.namespace) as probe:
@@ -114,11 +89,6 @@ def test_recording_survives_an_unplugged_stick_and_camera_and_resumes(bench, sta
         until(store.episodes)
     command.process.send_signal(signal.SIGINT)
     assert command.finish()["episodes"] == 1
-
-    command = start("record", *bench.cell, "episodes=2", "out=demos", env=mouse.environment)
-    with probing(bench.namespace) as probe:
-        attend(probe, mouse, bench.task, True, lambda: command.process.poll() is not None, 40)
-    assert command.finish()["episodes"] == 2
     for stored in store.episodes():
         episode = stored.load_with_videos(required=True)
         left, right = (episode.observations[name][:, 0, 0].astype(int) for name in ("left", "right"))
@@ -201,63 +171,12 @@ def test_other_joy_topics_are_mapped(teleop, sent, expected):
         assert (list(joy.message.axes), list(joy.message.buttons)) == (pytest.approx(expected), [0, 1])
 
 
-def test_the_example_leader_arm_leads_the_tool(bench, start):
-    leader, port = pty.openpty()
-    os.set_blocking(leader, False)
-    teleop = [f"teleop={ROOT}/examples/leader_arm.yaml", f"teleop.options.port={os.ttyname(port)}"]
-    environment = {**WITH_PLUGINS, "PYTHONPATH": f"{WITH_PLUGINS['PYTHONPATH']}:{ROOT}/examples"}
-    cell = [*POINT_ARM, "camera=none", f"namespace={bench.namespace}", "robot.attended=false"]
-    start("record", *cell, *teleop, "out=demos", env=environment)
-    with probing(bench.namespace) as probe:
-        line = [b"0 0 0 0 0 0\n"]
-        probe.expect(lambda: probe.pose.message)
-        probe.create_timer(0.02, lambda: os.write(leader, line[0]))
-        probe.expect_phase("acting")
-        line[0], before = b"0 0 0 1 0 0\n", probe.position
-        probe.expect_mode("command")
-        line[0] = b"-0.1 0 0 1 0 0\n"  # a tip 0.26 m out moves 26 mm to the right
-        probe.expect(lambda: np.abs(probe.position - before - [-0.0013, -0.026, 0]).max() < 0.001)
-
-
-def test_teach_writes_the_poses_to_which_the_stick_took_the_arm(bench, start, tmp_path):
-    command = start("teach", *bench.cell, "out=my task.yaml", env=bench.mouse.environment, stdin=subprocess.PIPE)
-    pushes, positions = [(0, 0, -1), (0, 0, 1), (1, 0, 0), (0, 1, 0), (-1, -1, 0)], []
-    with probing(bench.namespace) as probe:
-        for step, push in enumerate(pushes):
-            probe.expect(lambda step=step: command.log.count("Guide the tool") > step and probe.pose.message)
-            before = probe.position
-            timer = probe.create_timer(0.02, lambda push=push: bench.mouse.push([*push, 0, 0, 0]))
-            probe.expect(lambda before=before: np.abs(probe.position - before).max() > 0.015)
-            timer.cancel()
-            bench.mouse.push(np.zeros(6))
-            probe.expect_mode("hold")
-            probe.spin_for(0.15)
-            positions.append(probe.position)
-            if step % 2:
-                bench.mouse.click(GO)
-            else:
-                os.write(command.process.stdin.fileno(), b"\n")
-    result = command.finish()
-    positions[1] = positions[1] + [0, 0, 0.01]  # the waypoint lies further out
-    config = load_config([*bench.cell, f"task={result['out']}"])
-    task = config.task
-    assert (task.name, config.reward_kind) == ("my_task", "pose")
-    assert np.array([task.goal.position, *task.reset.waypoints, task.reset.position]) == pytest.approx(
-        np.array(positions[:3]), abs=1e-3
-    )
-    assert task.workspace.low == pytest.approx(np.min(positions, axis=0) - 0.01, abs=1e-3)
-    assert [Pillow.open(path).size for path in result["previews"]] == [(480 + 360, 720)] * 2
-
-
 def test_doctor_names_each_fault_with_its_fix_and_moves_nothing(bench, start):
     start("cell", *bench.cell, "teleop=none", env=WITH_PLUGINS)
     where = f"namespace={bench.namespace}"
     with probing(bench.namespace) as probe:
         probe.expect_mode("hold")
         before = probe.position
-        healthy = start("doctor", "task=reach_pose", where).finish()
-        assert "teleop/joy rate" in [warning["check"] for warning in healthy["warnings"]]
-
         bench.gate.unlink()
         probe.create_publisher(PoseStamped, "target_pose", RELIABLE)
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

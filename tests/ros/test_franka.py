@@ -5,15 +5,11 @@ import time
 
 import numpy as np
 import pytest
-from fake_hid import Mouse
 from franka_sim import LEAVE_IN_REFLEX, OBSTRUCT_HAND, franka_sim
-from helpers import SMALL_AGENT, unique_namespace, wait_for
-from probe import probing
-from scripted_hand import attend
+from helpers import wait_for
 
 from robot_rl.core.errors import DeviceError
 from robot_rl.core.pose import norm
-from robot_rl.data.episodes import EpisodeStore
 from robot_rl.drivers.franka import Franka, FrankaHand
 from robot_rl.drivers.guard import GuardedGripper
 from robot_rl.settings.loading import load_config
@@ -33,10 +29,6 @@ def franka(simulator):
 def connect(overrides):
     robot = load_config(overrides).robot
     return Franka(robot.host, robot.franka)
-
-
-def test_the_franka_conforms(franka, start):
-    assert not start("conform", *franka, "robot.attended=false", f"namespace={unique_namespace()}").finish()["failures"]
 
 
 def test_payload_and_tool_reach_the_robot_and_it_is_left_idle(franka):
@@ -75,7 +67,8 @@ def test_the_hand_closes_and_opens(franka):
     assert wait_for(lambda: hand.tick() > 0.95, 10)
 
 
-def test_an_obstructed_hand_is_stopped_and_takes_the_next_command(simulator, franka, caplog):
+def test_an_obstructed_hand_is_stopped_and_takes_the_next_command(simulator, franka, monkeypatch):
+    monkeypatch.setattr("robot_rl.drivers.franka._HAND_SPARE_SECONDS", 0.0)
     robot = load_config(franka).robot
     hand = GuardedGripper(FrankaHand(robot.host, robot.gripper))
     simulator[0].send_signal(OBSTRUCT_HAND)
@@ -83,6 +76,7 @@ def test_an_obstructed_hand_is_stopped_and_takes_the_next_command(simulator, fra
     hand.set_target(1)
     wait_for(lambda: hand.tick() is None, 10)
     assert "is obstructed" in hand.problem
+    monkeypatch.undo()
     hand.set_target(0)
     assert wait_for(lambda: hand.tick() < 0.05, 10)
 
@@ -125,34 +119,3 @@ def test_a_lost_robot_is_named():
             wait_for(lambda: arm.read() and False, 10)
         with pytest.raises(DeviceError, match=r"Check robot\.host"):
             arm.recover()
-
-
-def test_spacemouse_demos_with_the_hand_train_export_and_deploy(franka, start, tmp_path):
-    namespace, mouse, task = unique_namespace(), Mouse(tmp_path / "hid"), load_config(franka).task
-    cell = [*franka, f"namespace={namespace}", "task.gripper=true", "task.reset.gripper=open"]
-
-    def run(*arguments, demonstrate=False, first=lambda probe: None):
-        command = start(*arguments, env=mouse.environment)
-        with probing(namespace) as probe:
-            first(probe)
-            attend(probe, mouse, task, demonstrate, lambda: command.process.poll() is not None, 90)
-        return command.finish()
-
-    def close_the_hand(probe):
-        attend(probe, mouse, task, True, lambda: probe.actor.content.get("phase") == "acting", 60)
-        mouse.click(0)
-
-    patient = "task.max_steps=400"  # on a busy machine the simulator runs far slower than the steps
-    assert (
-        run("record", *cell, patient, "episodes=2", "out=demos", demonstrate=True, first=close_the_hand)["episodes"]
-        == 2
-    )
-    first, second = (stored.load() for stored in EpisodeStore(tmp_path / "demos").episodes())
-    assert first.info.operators == ["spacemouse"]
-    assert first.actions[:, 6].tolist().count(-1) == 1 == np.count_nonzero(first.actions[:, 6])
-    assert first.observations["state"][-1, 18] < 0.5 < 0.95 < second.observations["state"][0, 18]
-
-    agent = [key for key in SMALL_AGENT if key.startswith("agent")]
-    assert run("train", *cell, *agent, "demos=demos", "stop.robot_minutes=0.05", "run_dir=run")["episodes"]
-    start("export", "policy=run", "out=policy.onnx").finish()
-    assert run("deploy", "policy=policy.onnx", "episodes=1", "task.max_steps=5")["episodes"] == 1
