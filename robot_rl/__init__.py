@@ -14,6 +14,7 @@ _HOMES = {
     **dict.fromkeys(("ArmDriver", "ArmReport", "CameraDriver", "GripperDriver", "TeleopDriver"), "drivers.base"),
     **dict.fromkeys(("Agent", "Step"), "learning.agents.sac"),
     **dict.fromkeys(("Scene", "Truth", "Move"), "core.scene"),
+    "RewardInput": "acting.rewards.own_function",
     "Gains": "core.spec",
     "Pose": "core.pose",
 }

@@ -6,7 +6,7 @@ import signal
 from contextlib import ExitStack, closing
 
 import pytest
-from helpers import TINY, Command
+from helpers import TINY, WITH_PLUGINS, Command
 
 from robot_rl.acting.status import ActorStatus
 from robot_rl.cli.main import main
@@ -35,6 +35,15 @@ def pytest_runtest_setup(item):
     """The other workers only compute, and take the time that the real-time tests leave."""
     if "PYTEST_XDIST_WORKER" in os.environ and not _runs_in_real_time(item):
         os.setpriority(os.PRIO_PROCESS, 0, _LOWEST_PRIORITY)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_config_folder(tmp_path_factory):
+    """Keeps the tests' plug-ins out of the developer's list of trusted code."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CONFIG_HOME", folder := str(tmp_path_factory.mktemp("config")))
+        patch.setitem(WITH_PLUGINS, "XDG_CONFIG_HOME", folder)
+        yield
 
 
 @pytest.fixture

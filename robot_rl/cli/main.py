@@ -33,6 +33,7 @@ COMMANDS = (
     "browse",
     "bench",
     "report",
+    "trust",
 )
 _USAGE = """usage: robot-rl COMMAND [key=value ...]
 
@@ -58,6 +59,7 @@ _USAGE = """usage: robot-rl COMMAND [key=value ...]
   browse   look through episodes in a browser         path=
   bench    train and score many runs; resumable       tasks=[..] agents=[..] seeds=[..] out= run_dir= until= ray=
   report   tables and figures from bench's results    path= out= against= group= looks= alpha=
+  trust    allow code that another's files name       code=
 
 task=, robot=, camera=, teleop= and reward= take a packaged name or a .yaml file.
 transport=local runs the twin in lockstep, without ROS. docs/configuration.md lists every key."""

@@ -22,6 +22,7 @@ from robot_rl.runs.classifier_copies import find_copies
 from robot_rl.runs.policies import find_policy
 from robot_rl.settings.config import Config
 from robot_rl.settings.loading import load_config, split_path_pairs
+from robot_rl.settings.trust import require_trust
 
 _MAX_POLICIES = 8
 _log = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ def run_policies(command: str, arguments: Sequence[str], episodes: int) -> dict[
         raise ConfigError("These policies were trained with different agent.nudge. Give the one for all their trials.")
     config = configure_trials(command, {**policies[0].config, "episodes": episodes, "transport": "ros"}, overrides)
     for policy in policies:
+        policy.require_trusted_base()
         config.spec.require_same(policy.spec, f"The policy {policy.path}")
         if (own := policy.config["task"]["name"]) != config.task.name:
             _log.warning(
@@ -59,7 +61,9 @@ def run_policies(command: str, arguments: Sequence[str], episodes: int) -> dict[
 
 
 def configure_trials(command: str, trained: dict[str, Any], overrides: Sequence[str]) -> Config:
-    config = with_attendant(load_config(overrides, trained).without_simulated_operator(), overrides)
+    # No agent learns here, and ground truth may replace the reward.
+    config = load_config(overrides, trained, runs_code_of=("task", "robot", "camera", "teleop"))
+    config = with_attendant(config.without_simulated_operator(), overrides)
     if command == "deploy":
         refuse_outside(command, config, "robot-rl eval runs its policies.")
     given = {override.partition("=")[0] for override in overrides}
@@ -75,6 +79,7 @@ def configure_trials(command: str, trained: dict[str, Any], overrides: Sequence[
         config = config.model_copy(update={"namespace": None})
     if command == "eval" and not any(key.partition(".")[0] == "reward" for key in given):
         config = with_ground_truth(config)
+    require_trust({"reward": config.reward.model_dump(mode="json")})
     nobody_there = config.teleop.kind == "none" and not config.robot.attended
     if command == "eval" and config.runs_in_lockstep and nobody_there and "transport" not in given:
         config = config.in_lockstep("none")

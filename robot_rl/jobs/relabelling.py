@@ -27,7 +27,7 @@ class Relabeller:
             raise DataError(f"{outside.path} is of an outside environment, which has its own rewards.")
         # Nothing moves, so a real cell's task needs no twin.
         defaults = [] if stored else ["robot=cell", *(f"task={name}" for name in sorted(named)[:1])]
-        self._config = load_config([*defaults, *overrides], stored)
+        self._config = load_config([*defaults, *overrides], stored, runs_code_of=["reward"])
         self._rewards: dict[tuple[str, bool], Reward] = {}
         self.changes = {"gained": 0, "lost": 0, "shortened": 0}
         """Counts of the episodes that became a success, that no longer are one, and that were cut."""

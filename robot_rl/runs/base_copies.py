@@ -6,6 +6,9 @@ from pathlib import Path
 
 from robot_rl.core.plugins import is_reference
 from robot_rl.data import container, exported
+from robot_rl.settings import trust
+
+_KEY = "agent.base.policy"
 
 
 def is_base_copy(path: Path) -> bool:
@@ -41,3 +44,12 @@ def find_base(policy: str, *folders: Path) -> str:
         return policy
     moved = (folder.absolute() / Path(file).name for folder in folders)
     return f"{next(filter(Path.is_file, moved), file)}{colon}{name}"
+
+
+def find_trusted_base(policy: str, *folders: Path) -> str:
+    """`find_base`, for a stored base that is to run. A callable that was trusted stays so when its file has moved."""
+    found = find_base(policy, *folders)
+    if not trust.untrusted(trust.code_in({_KEY: policy})):
+        trust.remember(trust.code_in({_KEY: found}))
+    trust.require_trust({_KEY: found})
+    return found

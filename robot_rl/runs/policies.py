@@ -11,10 +11,12 @@ from robot_rl.core.spec import Spec
 from robot_rl.data import exported
 from robot_rl.data.weights import Weights
 from robot_rl.learning.settings import BaseSettings
-from robot_rl.runs.base_copies import find_base
+from robot_rl.runs.base_copies import find_base, find_trusted_base
 from robot_rl.runs.base_process import open_base
+from robot_rl.runs.own_code import recognise_own_code
 from robot_rl.runs.run_folder import RunFolder
 from robot_rl.runs.sources import require_path
+from robot_rl.settings.aliases import with_current_names
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,17 @@ class FoundPolicy:
     @property
     def base(self) -> BaseSettings:
         """A residual's base, which may have moved with it. The second folder is a snapshot's run."""
-        base = BaseSettings.model_validate(self.config.get("agent", {}).get("base", {}))
+        base = self._stored_base
         return base.model_copy(update={"policy": base.policy and find_base(base.policy, *self.path.parents[:2])})
+
+    def require_trusted_base(self) -> None:
+        """Raise `ConfigError` if to run this policy is to run code that the user has not allowed."""
+        if policy := self._stored_base.policy:
+            find_trusted_base(policy, *self.path.parents[:2])
+
+    @property
+    def _stored_base(self) -> BaseSettings:
+        return BaseSettings.model_validate(self.config.get("agent", {}).get("base", {}))
 
 
 def find_policy(path: Path) -> FoundPolicy:
@@ -41,14 +52,18 @@ def find_policy(path: Path) -> FoundPolicy:
             raise DataError(f"{path.parent} holds no {path.name}. Name a run that has trained, or a policy file.")
     if exported.is_exported(path):
         header = exported.read(path)[0]
-        return FoundPolicy(path, header.spec, header.config)
-    weights, context = Weights.read(path)
-    return FoundPolicy(path, weights.spec, context.get("config") or _config_around(path))
+        spec, config = header.spec, header.config
+    else:
+        weights, context = Weights.read(path)
+        spec, config = weights.spec, context.get("config") or _config_around(path)
+    recognise_own_code(config, path)
+    return FoundPolicy(path, spec, with_current_names(config))
 
 
 def load_policy(path: Path, real_time: bool = False) -> Policy:
     """An exported file runs without torch. In `real_time`, a step does not wait for a residual's base."""
     found = find_policy(path)
+    found.require_trusted_base()
     if exported.is_exported(found.path):
         from robot_rl.acting.policies.onnx_policy import OnnxPolicy
 

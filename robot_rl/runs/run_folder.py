@@ -21,6 +21,7 @@ from robot_rl.data.episodes import EpisodeStore
 from robot_rl.runs.base_copies import is_base_copy
 from robot_rl.runs.classifier_copies import is_copy
 from robot_rl.runs.locks import lock_folder
+from robot_rl.runs.own_code import recognise_own_code
 from robot_rl.runs.repair import repair_episodes
 from robot_rl.settings.config import Config
 from robot_rl.settings.yaml_files import YamlFile, dump
@@ -110,9 +111,11 @@ class RunFolder:
         with container.reading(self._config):
             content = container.read_bytes(self._config)
         try:
-            return YamlFile(self._config, content)
+            stored = YamlFile(self._config, content)
         except ConfigError as error:
             raise DataError(str(error)) from error
+        recognise_own_code(stored, self.path)
+        return stored
 
     def claim(self) -> int:
         """Make the folder, lock it against a second writer until the returned descriptor is closed, and repair it."""
@@ -138,7 +141,8 @@ class RunFolder:
         if self.exists:
             record = self._read_record()
         record["format_version"] = container.FORMAT_VERSION
-        record["starts"].append({"time": time.strftime("%Y-%m-%dT%H:%M:%S%z"), "seed": config.seed, **provenance()})
+        start = {"seed": config.seed, "home": os.path.expanduser("~"), **provenance()}
+        record["starts"].append({"time": time.strftime("%Y-%m-%dT%H:%M:%S%z"), **start})
         self.write_json(self._record.name, record)
         container.write_atomically(self._config, dump(config.model_dump(mode="json")))
         return record["run_id"]

@@ -13,7 +13,7 @@ from robot_rl.core.settings import flatten
 from robot_rl.data import exported
 from robot_rl.data.weights import FINGERPRINT, Weights
 from robot_rl.learning import checkpoints, start
-from robot_rl.runs.base_copies import find_base, identity
+from robot_rl.runs.base_copies import find_trusted_base, identity
 from robot_rl.runs.classifier_copies import find_copies
 from robot_rl.runs.policies import FoundPolicy, find_policy
 from robot_rl.runs.run_folder import RunFolder, check_resume
@@ -45,7 +45,7 @@ def plan_run(paths: Mapping[str, Path], overrides: Sequence[str], defaults: Sequ
         raise ConfigError("init= trains a policy on, and base= freezes one and corrects it. Give one of them.")
     if run and (stored := run.stored_config()):
         if "init" not in paths or start.exists(run.learner):
-            return _resume(run, stored, overrides)
+            return _resume(run, stored, overrides, names_base=bool(base))
         if run.learner.exists():  # else it was stopped while its episodes were copied in
             raise ConfigError(f"{run.path} began without init=. Leave it out, or choose a new run_dir.")
     if "init" in paths:
@@ -80,14 +80,15 @@ def _resolve_base(overrides: Sequence[str]) -> tuple[list[str], str | None]:
     return [*overrides, key + base], base
 
 
-def _resume(run: RunFolder, stored: dict[str, Any], overrides: Sequence[str]) -> Plan:
+def _resume(run: RunFolder, stored: dict[str, Any], overrides: Sequence[str], names_base: bool) -> Plan:
     before, has_start = validate(stored), start.exists(run.learner)
     # Naming the agent again must not lose what the run inherited.
     kept = _weights_overrides(stored) if has_start else []
     if before.agent.base.policy or run.prior.paths():
         kept.append(f"agent.discount={before.agent.discount}")
-    if old_base := before.agent.base.policy:
-        kept.append(f"agent.base.policy={find_base(old_base, run.path)}")
+    if (old_base := before.agent.base.policy) and not names_base:
+        # As an override, it will pass for the user's own.
+        kept.append(f"agent.base.policy={find_trusted_base(old_base, run.path)}")
     config = load_config([*kept, *overrides], base=stored)
     if old_base and (new_base := config.agent.base.policy) and identity(new_base) != identity(old_base):
         raise ConfigError(

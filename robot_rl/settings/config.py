@@ -60,7 +60,7 @@ class RecoverySettings(Settings):
 
 
 class Config(Settings):
-    """Everything that a command needs."""
+    """Everything that a command needs. Checking it runs none of the code that it names."""
 
     task: TaskSettings
     robot: RobotSettings
@@ -110,8 +110,6 @@ class Config(Settings):
             self._check_twin()
         if self.robot.has_driver:
             self._check_real_cell()
-        if self.teleop.kind == "simulated":
-            self.task.twin_scene()
         if self.teleop.kind == "console" and not self.console.enabled:
             raise ConfigError("teleop=console drives from the console's page, so it needs console.enabled=true.")
         self.reward.check(self.task.goal, self.camera.names, self.task.two_way)
@@ -174,8 +172,6 @@ class Config(Settings):
             )
 
     def _check_twin(self) -> None:
-        if (self.task.twin_scene().second_base is None) != (self.task.second_arm is None):
-            raise ConfigError("task.second_arm and the scene's second_base go together: give both or neither.")
         ticks = _TWIN_RATE / self.task.rate_hz
         if not math.isclose(ticks, round(ticks)):
             raise ConfigError(

@@ -15,8 +15,9 @@ from robot_rl.settings.keys import GROUPS, is_known, unknown_key
 from robot_rl.settings.outside_defaults import apply_outside_defaults
 from robot_rl.settings.overrides import apply_overrides, to_path
 from robot_rl.settings.ranges import check_combinations, check_ranges
-from robot_rl.settings.refusals import naming_lines, validate
+from robot_rl.settings.refusals import naming_lines, validate, value_at
 from robot_rl.settings.rehearsal import rehearse
+from robot_rl.settings.trust import code_in, remember, require_trust
 from robot_rl.settings.unused import report_unused
 from robot_rl.settings.yaml_files import YamlFile
 from robot_rl.twin.settings import SWITCHES
@@ -53,10 +54,13 @@ def split_path_pairs(arguments: Sequence[str], path_keys: Collection[str]) -> tu
     return paths, overrides
 
 
-def load_config(overrides: Sequence[str] = (), base: Mapping[str, Any] | None = None) -> Config:
+def load_config(
+    overrides: Sequence[str] = (), base: Mapping[str, Any] | None = None, runs_code_of: Collection[str] = GROUPS
+) -> Config:
     """Compose the groups and apply the values. With `base`, what is not overridden comes from it.
 
-    A group's choice is a packaged name, or the path of a YAML file that holds the group's keys.
+    A group's choice is a packaged name, or the path of a YAML file that holds the group's keys. `runs_code_of`
+    lists the groups whose code the caller may run. Code that only `base` names in one of them must be trusted.
     """
     pairs = dict(override.split("=", 1) for override in split_paths(overrides, ())[1])
     chosen = {group: pairs.pop(group) for group in GROUPS if group in pairs}
@@ -66,13 +70,16 @@ def load_config(overrides: Sequence[str] = (), base: Mapping[str, Any] | None = 
     in_own_files = [key for file in files.own.values() for key in flatten(file)]
     starts = tuple(f"{key}." for key in (*pairs, *in_own_files))
     given = {key: value for key, value in flatten(tree).items() if f"{key}.".startswith(starts)}
+    remember(code_in(files.tree) | code_in(given))
+    # Whoever asks for the spec makes the outside environment.
+    require_trust({group: tree.get(group) for group in runs_code_of} | {"task.gym": value_at(tree, ("task", "gym"))})
     others = [key for group, file in files.own.items() for key in flatten(brought(file, group))]
     apply_outside_defaults(tree, [*chosen, *pairs, *others])
     if _kind(tree) != "twin" and isinstance(tree.get("agent"), dict):
         tree["agent"].setdefault("photometric", 1.0)  # real light changes unasked
     stored = [base] if isinstance(base, YamlFile) else []
     with naming_lines(tree, list(files.own.values()), [*stored, *files.packaged]):
-        config = _check(tree, with_current_names(base or {}))
+        config = _check(tree, with_current_names(base or {}), rehearses="task" in runs_code_of)
     report_unused(config, given)
     return config
 
@@ -91,12 +98,13 @@ def _renew(stored: dict[str, Any], files: Composition, chosen: Collection[str]) 
     return tree
 
 
-def _check(tree: dict[str, Any], base: Mapping[str, Any]) -> Config:
+def _check(tree: dict[str, Any], base: Mapping[str, Any], rehearses: bool) -> Config:
     try:
         check_ranges(tree, base)
         config = validate(tree)
         check_combinations(config, base)
-        rehearse(config)
+        if rehearses:
+            rehearse(config)
         return config
     except MissingFileError as error:
         for key, value in flatten(base).items():

@@ -115,7 +115,7 @@ def _in_force(file: YamlFile, place: Place, tree: Mapping[str, Any]) -> bool:
 
 
 def leaves(tree: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
-    if isinstance(tree, dict | list):
+    if isinstance(tree, dict | list | tuple):
         for part, value in tree.items() if isinstance(tree, dict) else enumerate(tree):
             yield from leaves(value, (*place, part))
     else:

@@ -4,6 +4,7 @@ Blocks marked `sh` need hardware, an installation or ROS's own tools, and are on
 by slow/test_documented_commands.py.
 """
 
+import pkgutil
 import re
 import shlex
 import subprocess
@@ -56,6 +57,16 @@ def test_every_documented_key_exists():
     rows = re.findall(r"^\| (`.*?`) \|", "".join(tables), re.MULTILINE)
     documented = set(re.findall(r"`(.*?)`", " ".join(rows)))
     assert all(map(is_known, documented))
+
+
+def test_every_python_name_in_the_docs_and_examples_imports():
+    text = "\n".join([*PAGES.values(), *(path.read_text() for path in ROOT.glob("examples/**/*.py"))])
+    names = re.findall(r"(?<![\w/.-])robot_rl\.[\w.:]*\w", text)
+    for module, imported in re.findall(r"from (robot_rl[\w.]*) import ([\w, ]+)", text):
+        names += [f"{module}.{name.strip()}" for name in imported.split(",")]
+    assert "robot_rl.RewardInput" in names
+    for name in names:
+        pkgutil.resolve_name(name)
 
 
 def test_every_link_leads_somewhere():

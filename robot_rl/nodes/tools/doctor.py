@@ -32,7 +32,7 @@ def examine(session: Session, overrides: Sequence[str]) -> Findings:
     arm_state = Latest(session, DiagnosticStatus, "arm/state")
     session.spin_until(lambda: announced.content, _DISCOVERY_SECONDS)
     if announced.content:
-        session.config = load_config(overrides, announced.content)
+        session.config = load_config(overrides, announced.content, runs_code_of=())
         _compare(Config.model_validate(announced.content), session.config, findings)
     bridged = BridgeChecks(session) if session.config.robot.kind in BRIDGED else None
     arm, views = watch_arm(session), _watch_cameras(session)
