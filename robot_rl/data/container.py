@@ -89,6 +89,17 @@ def reading(source: object) -> Iterator[None]:
         raise DataError(f"Cannot read {source}: it is damaged or cut short ({error}).") from error
 
 
+def json_lines(content: bytes) -> list[Any]:
+    """The value on each line that is not blank. Raises `DataError`, naming the first line that is no JSON."""
+    values = []
+    for number, line in enumerate(content.splitlines(), 1):
+        try:
+            values += [json.loads(line)] if line.strip() else []
+        except ValueError as error:
+            raise DataError(f"its line {number} is damaged, or is not one JSON value") from error
+    return values
+
+
 def check_version(version: int) -> None:
     """Refuse content from a later release."""
     if version > FORMAT_VERSION:

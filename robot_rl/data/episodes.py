@@ -98,6 +98,18 @@ def to_episode(content: container.Container) -> Episode:
     )
 
 
+def _whole_lines(content: bytes) -> bytes:
+    """Without a last line that a crash cut short. One that an editor only saved without its newline is whole."""
+    last = content.splitlines(keepends=True)[-1] if content else b""
+    if last.endswith((b"\n", b"\r")):
+        return content
+    try:
+        json.loads(last)
+    except ValueError:
+        return content.removesuffix(last)
+    return content
+
+
 class EpisodeStore:
     """A folder of episodes. A discard or a false success is a line in `marks.jsonl` that names the episode's id."""
 
@@ -136,7 +148,10 @@ class EpisodeStore:
         with (self.folder / _MARKS).open("a+b") as marks:
             fcntl.flock(marks, fcntl.LOCK_EX)  # the episode browser appends too
             marks.seek(0)
-            marks.truncate(marks.read().rfind(b"\n") + 1)  # drop a line that a crash cut short
+            content = _whole_lines(marks.read())
+            marks.truncate(len(content))
+            if content and not content.endswith(b"\n"):
+                marks.write(b"\n")
             marks.write(json.dumps({"id": episode_id, "mark": mark, **details}).encode() + b"\n")
             marks.flush()
             os.fsync(marks.fileno())
@@ -166,8 +181,7 @@ class EpisodeStore:
         if not path.exists():
             return []
         with container.reading(path):
-            finished_lines = container.read_bytes(path).split(b"\n")[:-1]
-            marks = [json.loads(line) for line in finished_lines if line.strip()]
+            marks = container.json_lines(_whole_lines(container.read_bytes(path)))
             return [{**mark, "id": str(mark["id"]), "mark": mark["mark"]} for mark in marks]
 
     def _marked(self, *kinds: str) -> set[str]:

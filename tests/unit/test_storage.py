@@ -69,3 +69,17 @@ def test_a_discard_leaves_the_file_and_survives_a_half_written_mark(store):
     store.discard(third.id)
     assert store.episodes() == [second]
     assert first.path.exists()
+
+
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n", b"\r"])
+def test_marks_that_an_editor_saved_without_their_last_newline_all_count(newline, store):
+    store.discard("a")
+    store.discard("b")
+    path = store.folder / "marks.jsonl"
+    path.write_bytes(path.read_bytes().strip().replace(b"\n", newline))
+    assert store.discarded() == {"a", "b"}
+    store.discard("c")
+    assert store.discarded() == {"a", "b", "c"}
+    path.write_bytes(path.read_bytes().replace(b'"b"', b"b"))
+    with pytest.raises(DataError, match=r"marks\.jsonl: its line 2"):
+        store.discarded()

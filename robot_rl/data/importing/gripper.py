@@ -81,7 +81,7 @@ class GripperScale:
         if sum(responses) < -_CLEAR_MOVE and max(responses) < _CLEAR_MOVE:
             raise DataError(
                 f"read as {read_as}, {track.source} closes when told to open, or opens when told to close. "
-                f"Either it or its command is reversed. {_NEXT_STEP}"
+                f"Either it or its command is reversed. {_NEXT_STEP}; or command_close and command_open"
             )
         return openings.clip(0, 1)
 

@@ -70,8 +70,9 @@ def _is_vector(feature: Feature) -> bool:
 
 
 def _actions(numeric: list[str], columns: ColumnMap | None) -> list[str]:
-    if whole := [key for key in ("action", "actions") if key in numeric]:
-        return whole[:1]
+    for whole in ("action", "actions"):
+        if whole in numeric:
+            return [whole]
     if parts := [key for key in numeric if key.startswith("action")]:
         return parts
     if columns and (columns.action or columns.target_position):

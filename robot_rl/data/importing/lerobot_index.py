@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel, Field, ValidationError
 
 from robot_rl.core.errors import DataError
+from robot_rl.data.container import json_lines
 from robot_rl.data.importing.limits import (
     MAX_EPISODES,
     blaming,
@@ -82,17 +83,13 @@ def read_entries(root: Path, info: Info) -> list[Entry]:
     for path in [lists] if is_v2 else sorted(lists.glob("*/[!.]*.parquet")):
         with blaming(path):
             require_files([path])
-            for row in _json_rows(path) if is_v2 else _parquet_rows(path):
+            for row in json_lines(read_metadata(path)) if is_v2 else _parquet_rows(path):
                 entries.append(_entry(root, info, row, is_v2))
                 require_at_most(len(entries), MAX_EPISODES, "episodes or more")
     with blaming(root):
         if (listed := len({entry.index for entry in entries})) != info.total_episodes or listed != len(entries):
             raise DataError(f"{lists} lists {listed} episodes, and meta/info.json counts {info.total_episodes}")
     return entries
-
-
-def _json_rows(path: Path) -> Iterator[Mapping[str, Any]]:
-    return (json.loads(line) for line in read_metadata(path).splitlines() if line.strip())
 
 
 def _parquet_rows(path: Path) -> Iterator[Mapping[str, Any]]:
