@@ -24,6 +24,7 @@ class RobotEnv(gymnasium.Env):
     An action is (6,) from -1 to 1: a translation and a rotation vector in tool axes. An observation holds
     `state` (18,), which is the pose relative to the episode's start, the twist and the wrench, and one
     uint8 image for each camera. Reward is 1 on success, which terminates. A time-out truncates.
+    A failure that the twin's scene declares terminates too, and `info["failed"]` says so.
     With `task.gripper`, a seventh action value closes below -0.5 and opens above 0.5, and `state` ends
     with the opening. A second arm's values follow the first's. With `task.two_way` each success turns the task
     round, and `state` ends with 1 while it runs backward.
@@ -101,12 +102,15 @@ class RobotEnv(gymnasium.Env):
         self._steps += 1
         reward, success = self._rewards[self._backward].step(reading)
         self._succeeded = success
-        timed_out = not success and self._steps >= self._max_steps
-        if success or timed_out:
+        ended = success or reading.failed
+        timed_out = not ended and self._steps >= self._max_steps
+        if ended or timed_out:
             self.robot.hold()
         info = {
             "action": action,
             "success": success,
+            "failed": ended and not success,
+            "collided": reading.collided,
             "takeover": stick.in_use,
             "operator": stick.source,
             "commanded_at": commanded_at,
@@ -114,7 +118,7 @@ class RobotEnv(gymnasium.Env):
             "peak_force": reading.peak_force,
             **self._describe(reading),
         }
-        return self._observe(reading), reward, success, timed_out, info
+        return self._observe(reading), reward, ended, timed_out, info
 
     def finish(self, success: bool) -> None:
         """Say how the episode ended, if a person has overruled the reward. Else `reset` goes by the reward."""

@@ -53,8 +53,8 @@ class Recorder:
         for name, dtype in ((SENSOR, np.bool_), (PRIVILEGED, np.float32)):
             if name in self._first:
                 extras[name] = np.array([step[name] for step in (self._first, *self._steps)], dtype)
-        # Only a person fails an arm's episode. An outside environment fails its own.
-        judged = ending == "failure" or (ending == "success" and not rewarded)
+        # Only a person or the twin's scene fails an arm's episode. An outside environment fails its own.
+        judged = (ending == "failure" and not self._steps[-1].get("failed")) or (ending == "success" and not rewarded)
         timestamps = np.concatenate([[self._first["stamp"]], column("stamp")])
         info = EpisodeInfo(
             start_pose=self._first["pose"],
@@ -65,6 +65,7 @@ class Recorder:
             human_seconds=float(np.diff(timestamps)[takeovers].sum()),
             last_takeover_seconds=self._last_takeover,
             peak_force=float(column("peak_force").max()),
+            collided=self._steps[-1].get("collided"),
             total_reward=float(rewards.sum()) if self._dense else None,
             by_operator=judged and not labels["spec"].outside,
             **labels,

@@ -58,6 +58,8 @@ class FinalScore(Settings):
     trials: int = Field(gt=0)
     cycle_seconds: float | None
     peak_force: float
+    collisions: int | None = None
+    """The trials in which a tool touched something in `Scene.keep_off`. None where nothing is."""
 
 
 class Episodes(Settings):

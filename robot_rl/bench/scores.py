@@ -58,7 +58,7 @@ class Scorer:
         weights = Weights.read(max(self._folder.path.glob("snapshots/policy-*")))[0]
         score = self._score(weights, first_start=self._config.eval_episodes)
         kept = {key: score[key] for key in ("successes", "cycle_seconds", "peak_force")}
-        return FinalScore(trials=score["episodes"], **kept)
+        return FinalScore(trials=score["episodes"], collisions=score.get("collisions"), **kept)
 
     def save(self) -> None:
         self._count("training")

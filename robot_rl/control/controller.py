@@ -43,12 +43,17 @@ class Controller:
         action_scale: ActionScale | None = None,
         period: float = 0.1,
         latch: StopLatch | None = None,
+        reset_workspace: Workspace | None = None,
     ) -> None:
-        """Commands come every `period` seconds, and lead the tool by up to `action_scale`."""
+        """Commands come every `period` seconds, and lead the tool by up to `action_scale`.
+
+        A `reset_workspace` contains `workspace`, and only resets may use the rest of it.
+        """
+        self._reset_workspace = reset_workspace or workspace
         self._workspace, self._limits, self._base_frame, self._clock = workspace, limits, base_frame, clock
         self._task_gains, self._reset_gains = gains, reset_gains or gains
         self._task_filter = SafetyFilter(workspace, limits, self._task_gains, period)
-        self._reset_filter = SafetyFilter(workspace, limits, self._reset_gains, period=0.0)
+        self._reset_filter = SafetyFilter(self._reset_workspace, limits, self._reset_gains, period=0.0)
         longest = min((action_scale or ActionScale()).translation, limits.max_force / gains.stiffness)
         self._hard_command = min(_HARD_PULL, _HARD_SHARE * longest)
         self._latch = latch or StopLatch()
@@ -233,6 +238,10 @@ class Controller:
         if self._standstill.let_go(arm, held):
             self._target = arm.pose  # or it would return to whatever someone has pushed it away from
 
+    def _workspace_of(self, mode: Mode) -> Workspace:
+        """A reset that is cut short may leave the tool anywhere in its room, and the next must be able to begin."""
+        return self._workspace if mode == "command" else self._reset_workspace
+
     def _pulls_hard(self, arm: ArmState, target: Pose) -> bool:
         if self._goal is None or self._push is not None:
             return False
@@ -255,7 +264,7 @@ class Controller:
             return "it holds NaN or infinity"
         if abs(norm(pose.quaternion) - 1) > 1e-2:
             return "its quaternion is not of unit length"
-        if self._workspace.excess(pose)[0] > MAX_COMMAND_EXCESS:
+        if self._workspace_of(source).excess(pose)[0] > MAX_COMMAND_EXCESS:
             return f"it is more than {MAX_COMMAND_EXCESS} m outside the workspace"
         return self._outranked(source) or self._untimely(stamp)
 
@@ -271,7 +280,7 @@ class Controller:
             return f"a force of {force:.0f} N is above safety.stop_force"
         if (speed := norm(arm.twist[:3])) > self._limits.speed_scale * self._limits.max_speed + _OVERSPEED:
             return f"the tool moves at {speed:.2f} m/s, far above safety.max_speed"
-        metres, radians = self._workspace.excess(arm.pose)
+        metres, radians = self._workspace_of(self.mode).excess(arm.pose)
         if metres > _MAX_ARM_EXCESS[0] or radians > _MAX_ARM_EXCESS[1]:
             return f"the tool is {metres:.3f} m and {radians:.2f} rad outside task.workspace"
         if (metres := self._workspace.intrusion(arm.pose.position)) > _MAX_INTRUSION:

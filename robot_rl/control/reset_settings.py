@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator, model_validator
 
+from robot_rl.control.workspace import Box
 from robot_rl.core.pose import Array, Pose
 from robot_rl.core.settings import Quaternion, Settings, SparseSettings, Vector3
 from robot_rl.core.spec import Gains
@@ -53,7 +54,7 @@ class Regrasp(Settings):
         return self
 
 
-class ResetSettings(Settings):
+class ResetSettings(SparseSettings):
     """Where episodes start, in the base frame (m), and the way there. The tool takes the workspace's orientation."""
 
     position: Position
@@ -64,6 +65,8 @@ class ResetSettings(Settings):
     """Up to 32 steps, done first: each a `retreat`, a `move` or a use of the `gripper`."""
     waypoints: tuple[Position, ...] = Field((), max_length=_MAX_STEPS)
     """Up to 32 positions on the way there. Without any, the tool first rises straight up."""
+    room: Box | None = None
+    """A box `{low, high}` round `task.workspace`, which only resets may use."""
     regrasp: Regrasp | None = None
     gripper: Literal["open", "closed"] | None = None
     """Once at the start."""
@@ -83,6 +86,9 @@ class ResetSettings(Settings):
     """The opening under which the fingers hold nothing."""
     scene: bool = True
     """False leaves the scene as it is: neither the twin nor `robot.scene_node` lays it out."""
+
+    def _unused_keys(self) -> list[str]:
+        return [] if self.room else ["room"]
 
     @field_validator("prompt")
     @classmethod

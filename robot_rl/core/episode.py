@@ -64,6 +64,8 @@ class EpisodeInfo(SparseSettings):
     robot_seconds: float = 0.0
     """The run's robot time at the end of this episode."""
     peak_force: float = 0.0
+    collided: bool | None = None
+    """Whether a tool touched something in the twin's `Scene.keep_off`. None where nothing is."""
     total_reward: float | None = None
     """The sum of the rewards, where they are an outside environment's own and no episode counts as a success."""
     by_operator: bool = False
@@ -77,7 +79,7 @@ class EpisodeInfo(SparseSettings):
     """Whether it is a run's copy of an episode from before that run, whose time it does not count."""
 
     def _unused_keys(self) -> list[str]:
-        unset = [key for key in ("total_reward", "origin") if getattr(self, key) is None]
+        unset = [key for key in ("collided", "total_reward", "origin") if getattr(self, key) is None]
         return unset + [key for key in ("by_operator", "revision", "cell", "old") if not getattr(self, key)]
 
     def lacks(self, what: Unknown) -> bool:

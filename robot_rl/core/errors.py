@@ -28,7 +28,8 @@ def unknown_choice(what: str, given: str, choices: Iterable[str]) -> ConfigError
     """Build the error for a name that is not among `choices`, naming the nearest one."""
     valid = sorted(choices)
     message = f"Unknown {what} '{given}'."
-    if nearest := get_close_matches(given.lower(), valid, n=1, cutoff=0.0):
+    begun = [choice for choice in valid if choice.startswith(given.lower())]
+    if nearest := get_close_matches(given.lower(), begun or valid, n=1, cutoff=0.0):
         message += f" Did you mean '{nearest[0]}'?"
     if 1 < len(valid) <= 12:
         message += f" Choices: {', '.join(valid)}."

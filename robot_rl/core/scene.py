@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,6 +12,12 @@ from robot_rl.core.pose import Array, Pose
 
 Layout = Mapping[str, Pose | float]
 """By their names in the MJCF: the poses of mocap and free bodies, and the positions of joints."""
+Contacts = frozenset[tuple[str, str]]
+"""Pairs of the names of bodies and geoms, each in alphabetical order."""
+Memory = Mapping[str, Any]
+"""What a scene knows of its episode so far, in values that JSON can hold."""
+Colours = Mapping[str, Sequence[float]]
+"""By the names of geoms: red, green, blue and opacity, from 0 to 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +32,14 @@ class Truth:
     """One for each arm that has fingers, from 0, closed, to 1, open."""
     backward: bool = False
     """Whether a task that runs both ways is to be undone."""
+    contacts: Contacts = frozenset()
+    """What has touched in the last 0.02 s."""
+    memory: Memory = field(default_factory=dict)
+    """What `Scene.update_memory` last returned. It is empty when an episode begins."""
+
+    def touching(self, first: str, second: str) -> bool:
+        """Whether two bodies or geoms are in contact. A body includes those that it carries: `tool` has its fingers."""
+        return (min(first, second), max(first, second)) in self.contacts
 
     @property
     def tool(self) -> Pose:
@@ -45,7 +59,7 @@ class Move:
 
 
 class Scene(ABC):
-    """A task in the twin. It keeps no state, because the operator may take over at any moment."""
+    """A task in the twin. It keeps no state but `Truth.memory`, since the twin and the operator each have a copy."""
 
     model: str | Path
     """The MJCF of what stands on the table: a path from the class's own folder, or a name in `sim/scenes`."""
@@ -55,6 +69,8 @@ class Scene(ABC):
     """The bodies whose poses `Truth` holds. Clutter keeps clear of them."""
     second_base: Pose | None = None
     """Where a second arm stands."""
+    keep_off: Sequence[str] = ()
+    """The bodies or geoms that no tool should touch. An episode in which one does goes on, and counts as `collided`."""
 
     @abstractmethod
     def place(self, rng: np.random.Generator, tools: Sequence[Pose]) -> Layout:
@@ -71,3 +87,15 @@ class Scene(ABC):
     @abstractmethod
     def distance(self, truth: Truth) -> float:
         """The way left through all stages, in m. The operator takes over when it grows, or does not shrink."""
+
+    def update_memory(self, truth: Truth) -> Memory:
+        """The next `truth.memory`. It is called every 0.02 s."""
+        return truth.memory
+
+    def has_failed(self, truth: Truth) -> bool:
+        """Whether the episode is lost. It then ends as a failure."""
+        return False
+
+    def colours(self, truth: Truth) -> Colours:
+        """Those that depend on the episode, such as a lamp's."""
+        return {}

@@ -64,6 +64,10 @@ class Reading:
     """The uncropped JPEG behind the images, for each camera whose video is kept."""
     privileged: NDArray[np.float32] | None = None
     """The twin's ground truth, where a critic is to see it."""
+    failed: bool = False
+    """Whether the twin's scene has declared the episode lost."""
+    collided: bool | None = None
+    """Whether a tool has touched something in `Scene.keep_off` during the episode. None where nothing is."""
 
 
 @dataclass(frozen=True, eq=False)

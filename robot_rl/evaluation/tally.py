@@ -59,6 +59,7 @@ def human_time(infos: Sequence[EpisodeInfo]) -> dict[str, Any]:
 def score(trials: Sequence[EpisodeInfo], seconds: Sequence[float]) -> dict[str, Any]:
     """The result of trials that lasted `seconds` each. One that needed a takeover is no success."""
     cycles = [duration for info, duration in zip(trials, seconds, strict=True) if succeeded_alone(info)]
+    collided = [info.collided for info in trials if info.collided is not None]
     return {
         "episodes": len(trials),
         "successes": len(cycles),
@@ -66,6 +67,7 @@ def score(trials: Sequence[EpisodeInfo], seconds: Sequence[float]) -> dict[str, 
         "takeovers": sum(info.takeover_steps > 0 for info in trials),
         "cycle_seconds": round(fmean(cycles), 3) if cycles else None,
         "peak_force": round(max((info.peak_force for info in trials), default=0.0), 2),
+        **({"collisions": sum(collided)} if collided else {}),
     }
 
 
@@ -77,10 +79,12 @@ def compare(names: Sequence[str], scores: Sequence[dict[str, Any]]) -> dict[str,
         row["lead_over_first"] = [round(end, 3) for end in intervals.difference(count, counts[0])]
     successes = sum(each["successes"] for each in scores)
     seconds = sum(each["successes"] * (each["cycle_seconds"] or 0) for each in scores)
+    collisions = [each["collisions"] for each in scores if "collisions" in each]
     return {
         "episodes": sum(each["episodes"] for each in scores),
         "successes": successes,
         "cycle_seconds": round(seconds / successes, 3) if successes else None,
         "peak_force": max(each["peak_force"] for each in scores),
+        **({"collisions": sum(collisions)} if collisions else {}),
         "policies": rows,
     }

@@ -51,13 +51,14 @@ def build_controller(config: Config, clock: Clock, latch: StopLatch | None = Non
         action_scale=task.action_scale,
         period=1 / task.rate_hz,
         latch=latch,
+        reset_workspace=task.reset_workspace,
     )
 
 
 def build_reset(config: Config, seed: int, clock: Clock, count: int = 0) -> ResetMotion:
     """`count` is the number of resets that this arm has finished, for `task.reset.regrasp.every`."""
     task = config.task
-    space, scale = task.workspace, config.safety.speed_scale
+    space, scale = task.reset_workspace, config.safety.speed_scale
     return ResetMotion(
         task.reset, space.centre, seed, clock.steady(), scale, workspace=space, gains=task.gains, count=count
     )

@@ -17,8 +17,8 @@ from robot_rl.settings.config import Config
 from robot_rl.settings.twins import build_twin
 from robot_rl.twin.arm import TwinArm
 from robot_rl.twin.cameras import Cameras
-from robot_rl.twin.operator import SimulatedOperator
 from robot_rl.twin.privileged import privileged_state
+from robot_rl.twin.realistic_operator import OPERATORS
 from robot_rl.twin.simulation import TICK
 
 
@@ -75,7 +75,7 @@ class LockstepRobot:
         self.arms = [LockstepArm(*each, self.clock) for each in zip(config.arms, self.twin.arms, strict=True)]
         self._operator = None
         if config.teleop.kind == "simulated":
-            self._operator = SimulatedOperator(self.twin.scene, task.action_scale, demonstrate)
+            self._operator = OPERATORS[task.operator](self.twin.scene, task.action_scale, demonstrate)
         self._ticks_per_step = round(config.spec.period / TICK)
         self._peak_force, self._resets = 0.0, 0
         self._tick()
@@ -106,6 +106,7 @@ class LockstepRobot:
             self.twin.lay_out(seed)
         while any(arm.controller.mode == "reset" for arm in self.arms):
             self._tick()
+        self.twin.begin_episode()
         self._peak_force, self._resets = 0.0, self._resets + 1
 
     def read(self) -> Reading:
@@ -115,8 +116,17 @@ class LockstepRobot:
         twin, peak_force, self._peak_force = self.twin, self._peak_force, 0.0
         states, undone = [arm.state for arm in twin.arms], self._config.task.two_way and twin.succeeded(backward=True)
         truth = privileged_state(twin) if self._config.agent.network.privileged else None
-        images = self.cameras.capture()
-        return Reading(self.clock.stamp(), states, images, twin.succeeded(), peak_force, undone, privileged=truth)
+        return Reading(
+            self.clock.stamp(),
+            states,
+            self.cameras.capture(),
+            twin.succeeded(),
+            peak_force,
+            undone,
+            privileged=truth,
+            failed=twin.failed,
+            collided=twin.collided,
+        )
 
     def sense(self, arm: int = 0) -> tuple[Pose, Stick]:
         return self.twin.arms[arm].state.pose, self.arms[arm].teleop.stick()
@@ -157,6 +167,7 @@ class LockstepRobot:
 
     def _tick(self) -> None:
         clock = self.clock
+        self.twin.turn(self.backward)
         self.twin.tick()
         clock.ticks += 1
         for arm in self.arms:

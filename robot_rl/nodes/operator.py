@@ -10,7 +10,7 @@ from robot_rl.nodes.common.base import RELIABLE, JobNode, run_node
 from robot_rl.nodes.common.listeners import LatestStatus
 from robot_rl.nodes.common.truth import TruthListener
 from robot_rl.processes.job import Job, arm_prefixes
-from robot_rl.twin.operator import SimulatedOperator
+from robot_rl.twin.realistic_operator import OPERATORS
 
 
 class OperatorNode(JobNode):
@@ -19,7 +19,9 @@ class OperatorNode(JobNode):
     def __init__(self, job: Job, context: Any) -> None:
         super().__init__("simulated_operator", job, context)
         task = self.config.task
-        self._operator = SimulatedOperator(task.twin_scene(), task.action_scale, demonstrate=job.kind == "record")
+        self._operator = OPERATORS[task.operator](
+            task.twin_scene(), task.action_scale, demonstrate=job.kind == "record"
+        )
         self._actor = LatestStatus(self, "actor/status")
         self._sticks = [self.create_publisher(Joy, f"{arm}teleop/joy", RELIABLE) for arm in arm_prefixes(self.config)]
         self._twin = TruthListener(self, then=self._truth_callback)

@@ -4,12 +4,14 @@ from typing import Any
 
 from geometry_msgs.msg import PoseArray, WrenchStamped
 from sensor_msgs.msg import CameraInfo, Image, JointState
-from std_msgs.msg import Bool, Float64MultiArray
+from std_msgs.msg import Bool, Float64MultiArray, String
 
+from robot_rl.core.scene import Truth
 from robot_rl.drivers.base import ArmReport
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.arm_topics import ArmTopics
-from robot_rl.nodes.common.base import RELIABLE, JobNode, run_node
+from robot_rl.nodes.common.base import LATCHED, RELIABLE, JobNode, run_node
+from robot_rl.nodes.common.listeners import LatestStatus
 from robot_rl.processes.job import Job, arm_prefixes
 from robot_rl.settings.twins import build_twin
 from robot_rl.twin.arm import TwinArm
@@ -68,6 +70,9 @@ class TwinNode(JobNode):
         }
         self._out = {topic: self.create_publisher(kind, topic, RELIABLE) for topic, kind in topics.items()}
         self._arms = [TwinArmTopics(self, *arm) for arm in zip(self._twin.arms, arm_prefixes(job.config), strict=True)]
+        self._episode, self._last_episode = self.create_publisher(String, "twin/episode", LATCHED), ""
+        self._controller = LatestStatus(self, "controller/state")
+        self._actor = LatestStatus(self, "actor/status") if task.two_way else None
         self.offer("twin/reset", lambda: self._twin.lay_out(self.take_seed()))
         self._ticks_per_frame = round(1 / (task.rate_hz * TICK))
         self._ticks, self._simulated_until = 0, self.clock.steady()
@@ -88,8 +93,12 @@ class TwinNode(JobNode):
         self._simulated_until += due * TICK
         stamp, frames_before = self.clock.stamp(), self._ticks // self._ticks_per_frame
         self._ticks += due
+        if self._actor:
+            self._twin.turn(self._actor.content.get("backward", False))
         for _ in range(min(due, _MAX_CATCH_UP)):
             self._twin.tick()
+        if self._controller.content.get("mode") == "reset":  # also one that leaves the scene as it is
+            self._twin.begin_episode()
         self._publish_state(stamp)
         if self._ticks // self._ticks_per_frame > frames_before:
             self._publish_images(stamp)
@@ -102,7 +111,15 @@ class TwinNode(JobNode):
         for arm in self._arms:
             arm.publish_state(stamp)
         truth, base = twin.truth(), messages.header(stamp, self.config.robot.base_frame)
+        self._publish_episode(truth)
         self._out["twin/state"].publish(messages.poses_message([*truth.tools, *truth.bodies.values()], base))
+
+    def _publish_episode(self, truth: Truth) -> None:
+        outcome = {"failed": self._twin.failed, "collided": self._twin.collided}
+        message = messages.json_message({"contacts": sorted(truth.contacts), "memory": dict(truth.memory), **outcome})
+        if message.data != self._last_episode:
+            self._last_episode = message.data
+            self._episode.publish(message)
 
     def _publish_images(self, stamp: float) -> None:
         heads = {name: messages.header(stamp, f"{view.source or name}_optical") for name, view in self._views.items()}

@@ -1,7 +1,7 @@
 """The settings of a task."""
 
 import itertools
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, ValidationError, model_validator
@@ -24,7 +24,7 @@ _MAX_ARM_RATE = 50
 _TURN_ROUNDING = 0.005  # rad, for a quaternion that is written with three decimals
 _ARM_KEYS = (
     "scene", "goal", "gripper", "two_way", "action_scale", "wrench", "gains", "workspace", "reset", "second_arm",
-    "stuck",
+    "stuck", "operator",
 )  # fmt: skip
 # Every arm's task has these two, so the arm's code never checks for them. An outside task's are never read or stored.
 _NO_ARM = {"workspace": {"low": (0, 0, 0), "high": (0.1, 0.1, 0.1)}, "reset": {"position": (0.05, 0.05, 0.05)}}
@@ -46,6 +46,8 @@ class TaskSettings(SparseSettings):
     """Stored with episodes, which must match it."""
     scene: str | None = None
     """The twin's scene: a packaged task's name, or your own as `file.py:Class`."""
+    operator: Literal["brisk", "realistic"] = "brisk"
+    """The simulated operator. `realistic` is slower, pauses, slips, and takes over later and for longer."""
     goal: Goal | None = None
     gripper: bool = False
     """The policy and the operator work the gripper."""
@@ -65,7 +67,9 @@ class TaskSettings(SparseSettings):
     gym: GymSettings | None = None
 
     def _unused_keys(self) -> tuple[str, ...]:
-        return _ARM_KEYS if self.gym else ("gym",)
+        if self.gym:
+            return _ARM_KEYS
+        return ("gym", "operator") if self.operator == "brisk" else ("gym",)
 
     @model_validator(mode="before")
     @classmethod
@@ -83,15 +87,18 @@ class TaskSettings(SparseSettings):
         space, reset = self.workspace, self.reset
         starts = [reset.position + np.multiply(signs, reset.jitter) for signs in itertools.product((-1, 1), repeat=3)]
         moves = {name: step.pose(space.centre) for name, step in reset.named_steps() if step.move}
+        if reset.room and min(reset.room.depth(space.low), reset.room.depth(space.high)) < -1e-9:
+            raise ValueError("reset.room must contain the workspace")
         places = {
-            "reset.position, with reset.jitter,": starts,
-            "reset.waypoints": reset.waypoints,
-            **{name: [pose.position] for name, pose in moves.items()},
-            "goal.position": [self.goal.position] if self.goal else [],
+            "reset.position, with reset.jitter,": (starts, space),
+            "reset.waypoints": (reset.waypoints, self.reset_workspace),
+            **{name: ([pose.position], self.reset_workspace) for name, pose in moves.items()},
+            "goal.position": ([self.goal.position] if self.goal else [], space),
         }
-        for key, points in places.items():
-            if any(space.depth(point) < -1e-9 or space.intrusion(point) for point in points):
-                raise ValueError(f"{key} must lie inside the workspace, and outside its keep_out boxes")
+        for key, (points, allowed) in places.items():
+            if any(allowed.depth(point) < -1e-9 or allowed.intrusion(point) for point in points):
+                box = "the workspace" if allowed is space else "reset.room"
+                raise ValueError(f"{key} must lie inside {box}, and outside its keep_out boxes")
         for name, pose in moves.items():
             if space.excess(pose)[1] > _TURN_ROUNDING:
                 raise ValueError(f"{name} turns the tool further than workspace.max_rotation allows")
@@ -113,6 +120,12 @@ class TaskSettings(SparseSettings):
             return [self]
         first = self.model_copy(update={"second_arm": None})
         return [first, first.model_copy(update={"goal": None, **dict(self.second_arm)})]
+
+    @property
+    def reset_workspace(self) -> Workspace:
+        """Where a reset may take the tool. Its turns and its boxes to keep out of are the policy's."""
+        room = self.reset.room
+        return self.workspace.model_copy(update={"low": room.low, "high": room.high}) if room else self.workspace
 
     @property
     def start(self) -> Pose:

@@ -19,8 +19,8 @@ _EYE_MEMORY = 0.9  # a misjudgement lasts about a second
 _PRESS_PAUSE = 6  # decisions between presses of a button: the fingers are seen to move by then
 
 # What the operator has learned of the arm: a push below the friction moves nothing.
-_FRICTION = np.repeat([0.001, 0.003], 3)  # m, rad of target offset
-_RESPONSE = 0.6  # share of the offset beyond that, covered in one decision
+FRICTION = np.repeat([0.001, 0.003], 3)  # m, rad of target offset
+RESPONSE = 0.6  # share of the offset beyond that, covered in one decision
 _SAG = 0.25  # joint friction bends a push down towards the base, by this share
 _GAIN = 0.45  # share of the remaining way to cover in one decision
 
@@ -64,11 +64,14 @@ class SimulatedOperator:
     def _begin(self, seed: int) -> None:
         self._rng = np.random.default_rng([seed, 2])
         arms = range(1 + (self._scene.second_base is not None))
-        self._hands = [_Hand(self._scene, arm, self._scale, self._rng) for arm in arms]
+        self._hands = [self._new_hand(arm) for arm in arms]
         self._inputs = [Input() for _ in arms]
         self._next_decision = -np.inf
         self._seen: deque[Truth] = deque(maxlen=_DELAY + 1)
         self._best, self._waited, self._takeover_left = np.inf, 0, 0
+
+    def _new_hand(self, arm: int) -> "Hand":
+        return Hand(self._scene, arm, self._scale, self._rng)
 
     def inputs(self, look: Callable[[], Truth], now: float) -> list[Input]:
         """One for each arm. Call it at 10 Hz or more; it calls `look` when it wants to see."""
@@ -96,13 +99,14 @@ class SimulatedOperator:
         return True
 
 
-class _Hand:
+class Hand:
     """Turns the expert's moves for one arm into pushes, during one episode."""
 
     def __init__(self, scene: Scene, arm: int, scale: Array, rng: np.random.Generator) -> None:
         self._scene, self._arm, self._scale, self._rng = scene, arm, scale, rng
         base = scene.second_base if arm else None
-        self._sag = _SAG * (base.rotation[:2, 0] if base else np.array([1.0, 0.0]))
+        self._outward = base.rotation[:2, 0] if base else np.array([1.0, 0.0])
+        self._sag = _SAG * self._outward
         self._pushes: deque[Array] = deque([np.zeros(6)] * (_DELAY + 1), maxlen=_DELAY + 1)
         self._stroke: deque[Array] = deque()
         self._before: Pose | None = None
@@ -120,31 +124,41 @@ class _Hand:
         self._before = truth.tools[self._arm]
         return done
 
-    def _act(self, truth: Truth) -> Input:
+    def _next_move(self, truth: Truth) -> Move:
+        """The expert's, from where the tool seems to be. A stroke is queued, and nothing is asked until it ends."""
         fresh = self._rng.normal(0, _EYE_NOISE) * np.sqrt(1 - _EYE_MEMORY**2)
         self._misjudgement = _EYE_MEMORY * self._misjudgement + fresh
         tool, move = truth.tools[self._arm], Move()
         if not self._stroke:
             move = self._scene.expert(truth, tool.moved(self._unseen_motion(tool) - self._misjudgement), self._arm)
             self._stroke.extend(move.stroke)
+        return move
+
+    def _act(self, truth: Truth) -> Input:
+        move = self._next_move(truth)
         push = self._stroke.popleft() if self._stroke else self._push(move.way)
         grip = move.grip if self._since_press >= _PRESS_PAUSE else ""
-        self._since_press *= not grip
+        if grip:
+            self._since_press = 0
         return Input((push + self._rng.normal(0, _HAND_NOISE, 6)).clip(-1, 1), grip)
 
     def _push(self, way: Array) -> Array:
         wanted = _GAIN * way
-        push = (wanted / _RESPONSE + _FRICTION * np.tanh(4 * wanted / _FRICTION)) / self._scale
+        push = (wanted / RESPONSE + FRICTION * np.tanh(4 * wanted / FRICTION)) / self._scale
         push = np.concatenate([limit_norm(push[:3], _MAX_PUSH), limit_norm(push[3:], _MAX_PUSH)])
         push[:2] -= self._sag * push[2]
         return push
 
+    def _expected_motion(self, pushes: Array) -> Array:
+        """How far each of (N, 6) pushes moves the tool in one decision."""
+        offsets = pushes * self._scale
+        offsets[:, :2] += self._sag * offsets[:, 2:3]
+        return RESPONSE * (offsets - offsets.clip(-FRICTION, FRICTION))
+
     def _unseen_motion(self, tool: Pose) -> Array:
         """How far the pushes of the last 0.3 s should have moved the tool. Without this it overshoots."""
-        offsets = np.array(self._pushes) * self._scale
-        offsets[:, :2] += self._sag * offsets[:, 2:3]
-        expected = _RESPONSE * (offsets - offsets.clip(-_FRICTION, _FRICTION))
+        expected = self._expected_motion(np.array(self._pushes))
         # The oldest push has been seen. Where it and more of the same move nothing, something is in the way.
         seen = self._before.offset_to(tool) if self._before else expected[0]
-        blocked = (np.abs(expected[0]) > _FRICTION / 2) & (np.abs(seen) < 0.2 * np.abs(expected[0]))
+        blocked = (np.abs(expected[0]) > FRICTION / 2) & (np.abs(seen) < 0.2 * np.abs(expected[0]))
         return np.where(blocked & (expected * expected[0] > 0).all(axis=0), 0.0, expected[1:]).sum(axis=0)

@@ -1,5 +1,6 @@
 """Checks on a user's scene, so that a mistake in it gives one message that says where it is."""
 
+import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
@@ -14,17 +15,18 @@ from robot_rl.core.pose import Pose, norm
 from robot_rl.core.scene import Move, Scene, Truth
 
 _MAX_SHOWN = 200  # characters of a wrong value
+_MAX_MEMORY = 10_000  # characters of JSON
 
 
 def checked(scene: Scene) -> Scene:
     """The same scene. If it is not a packaged one, its methods now raise `ConfigError` for any mistake."""
     if type(scene).__module__.startswith("robot_rl."):
         return scene
-    named = isinstance(scene.watched, tuple | list) and all(isinstance(each, str) for each in scene.watched)
     for name, right, wanted in (
         ("model", isinstance(scene.model, str | Path), "a name or a path"),
         ("tool", isinstance(scene.tool, str | Path), "a name or a path"),
-        ("watched", named, "a list of names"),
+        ("watched", _are_names(scene.watched), "a list of names"),
+        ("keep_off", _are_names(scene.keep_off), "a list of names"),
         ("second_base", scene.second_base is None or _is_pose(scene.second_base), "a Pose, or None"),
     ):
         if not right:
@@ -81,12 +83,40 @@ def _against_distance(distance: Any, truth: Truth) -> str:
     return "" if _is_number(distance) else "It must return one finite number"
 
 
+def _against_memory(memory: Any, truth: Truth) -> str:
+    try:
+        # Through ROS the operator gets it as JSON, and must see what it sees in lockstep.
+        if isinstance(memory, dict) and json.loads(text := json.dumps(memory, allow_nan=False)) == memory:
+            return "" if len(text) <= _MAX_MEMORY else f"It may take at most {_MAX_MEMORY} characters as JSON"
+    except (TypeError, ValueError):
+        pass
+    return "It must return a dict with text keys, of Python's own finite numbers, bools, text, lists and such dicts"
+
+
+def _against_colours(colours: Any, truth: Truth) -> str:
+    if isinstance(colours, Mapping) and all(isinstance(name, str) and _is_rgba(each) for name, each in colours.items()):
+        return ""
+    return "It must map geoms' names to four numbers from 0 to 1: red, green, blue and opacity"
+
+
 _OBJECTIONS: dict[str, Callable[[Any, Any], str]] = {
     "place": _against_layout,
     "succeeded": _against_verdict,
     "expert": _against_move,
     "distance": _against_distance,
+    "update_memory": _against_memory,
+    "has_failed": _against_verdict,
+    "colours": _against_colours,
 }
+
+
+def _are_names(names: Any) -> bool:
+    return isinstance(names, tuple | list) and all(isinstance(each, str) for each in names)
+
+
+def _is_rgba(colour: Any) -> bool:
+    four = isinstance(colour, Sequence | np.ndarray) and np.shape(colour) == (4,)
+    return four and all(_is_number(share) and 0 <= share <= 1 for share in colour)
 
 
 def _is_number(value: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import mujoco
@@ -9,10 +10,11 @@ import numpy as np
 
 from robot_rl.core.errors import ConfigError, unknown_choice
 from robot_rl.core.pose import Array, Pose
-from robot_rl.core.scene import Scene, Truth
+from robot_rl.core.scene import Memory, Scene, Truth
 from robot_rl.core.spec import Gains
 from robot_rl.twin.appearance import SURFACE_ASSETS, Appearance
 from robot_rl.twin.arm import TwinArm
+from robot_rl.twin.contacts import ContactLog
 from robot_rl.twin.looks import Look
 from robot_rl.twin.model import PREFIXES, build_model
 from robot_rl.twin.own_scene import checked
@@ -38,11 +40,20 @@ class Twin:
         roots = model.body_rootid[[arm.tool for arm in self.arms]]
         self._loose_joints = np.flatnonzero(~np.isin(model.body_rootid[model.jnt_bodyid], roots))
         self._conditions = Conditions(model, self.data, [arm.tool for arm in self.arms], settings)
+        self._contacts = ContactLog(model, self.data, [arm.tool for arm in self.arms])
+        for name in scene.keep_off:
+            if name not in self._contacts.known:
+                raise unknown_choice(f"body or geom in {type(scene).__name__}.keep_off", name, self._contacts.known)
+        self._tool_names = [model.body(arm.tool).name for arm in self.arms]
+        # Most scenes have no use for the truth at every tick, which is slow to gather.
+        hooks = ("update_memory", "has_failed", "colours")
+        self._follows = scene.keep_off or any(getattr(type(scene), hook) is not getattr(Scene, hook) for hook in hooks)
         self._appearance = Appearance(model, settings)
         self.room = Look(settings.mismatch.seed, settings.mismatch.light, 0.0, [])
         """The light that every start shares. `look` is the start's own."""
         self._past: deque[Array] = deque(maxlen=1 + ticks(settings.sensor_delay))
         self._seen = mujoco.MjData(model) if settings.sensor_delay else None
+        self._backward = False
         self.lay_out(0)
 
     def truth(self, backward: bool = False) -> Truth:
@@ -52,10 +63,28 @@ class Twin:
             {name: Pose(body.xpos.copy(), body.xquat[_TO_XYZW]) for name, body in self._watched.items()},
             [state.opening for state in states if state.opening is not None],
             backward,
+            self._contacts.pairs(),
+            self._memory,
         )
 
     def succeeded(self, backward: bool = False) -> bool:
-        return bool(self.scene.succeeded(self.truth(backward)))
+        return not self.failed and bool(self.scene.succeeded(self.truth(backward)))
+
+    def begin_episode(self) -> None:
+        """Forget the last episode, and what the reset has touched since."""
+        self._memory: Memory = {}
+        self.failed = False
+        """Whether the scene has declared this episode lost."""
+        self.collided = False if self.scene.keep_off else None
+        """Whether a tool has touched something in `Scene.keep_off` during this episode. None if that is empty."""
+        self._contacts.clear()
+        self._paint(self.truth(self._backward))
+
+    def turn(self, backward: bool) -> None:
+        """Say which way the task runs. A change begins an episode, as what was right one way may fail the other."""
+        if backward != self._backward:
+            self._backward = backward
+            self.begin_episode()
 
     def lay_out(self, seed: int) -> None:
         """Put the scene's things at rest where `seed` puts them, and draw that start's faults. The arms stay."""
@@ -76,6 +105,7 @@ class Twin:
             else:
                 data.joint(self._named("joint", name, model.njnt).id).qpos[:] = place
         mujoco.mj_forward(model, data)
+        self.begin_episode()
         self.look = Look(seed, self.settings.light, self.settings.clutter, list(self.truth().bodies.values()))
         self._past.clear()  # however late the cameras are, an episode must not begin with the last one's scene
         self._past.append(data.qpos.copy())
@@ -103,18 +133,35 @@ class Twin:
             arm.begin_tick()
         if self.settings.disturbance:
             self._conditions.push()
+        self._contacts.clear()
         for _ in range(steps):
             mujoco.mj_step1(model, data)
             for arm in arms:
                 arm.drive()
             mujoco.mj_step2(model, data)
             mujoco.mj_rnePostConstraint(model, data)
+            self._contacts.note_step()
             for arm in arms:
                 arm.feel()
         for arm in arms:
             arm.measure(steps)
         if self._seen:
             self._past.append(data.qpos.copy())
+        if self._follows:
+            self._follow_episode()
+
+    def _follow_episode(self) -> None:
+        scene, before = self.scene, self.truth(self._backward)
+        self._memory = scene.update_memory(before)
+        truth = replace(before, memory=self._memory)
+        self.failed = self.failed or bool(scene.has_failed(truth))
+        if any(truth.touching(tool, name) for tool in self._tool_names for name in scene.keep_off):
+            self.collided = True
+        self._paint(truth)
+
+    def _paint(self, truth: Truth) -> None:
+        for name, colour in self.scene.colours(truth).items():
+            self._named("geom", name, self.model.ngeom).rgba[:] = colour
 
     def _put(self, name: str, pose: Pose) -> None:
         body, wxyz = self._body(name), pose.quaternion[_TO_WXYZ]

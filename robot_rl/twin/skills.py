@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from robot_rl.core.pose import Pose, from_rotvec, invert, multiply
+from robot_rl.core.pose import Array, Pose, from_rotvec, invert, multiply
 
 TOOL_DOWN = np.array([1.0, 0.0, 0.0, 0.0])
 
@@ -26,3 +26,8 @@ def seen_from(parent: Pose, other: Pose) -> Pose:
     """The inverse of `compose`."""
     position = (other.position - parent.position) @ parent.rotation
     return Pose(position, multiply(invert(parent.quaternion), other.quaternion))
+
+
+def level_way(tool: Pose, across: Array, height: float) -> Array:
+    """The (6,) way that goes a (2,) offset `across` the table, and keeps the tool pointing down at `height`."""
+    return tool.offset_to(Pose.of([*(tool.position[:2] + across), height], TOOL_DOWN))

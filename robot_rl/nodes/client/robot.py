@@ -57,6 +57,7 @@ class RosRobot:
         self._frames = FrameListener(node)
         self._success = Latest(node, Bool, "success")
         self._undone = Latest(node, Bool, "success/backward") if self._spec.two_way else None
+        self._episode = LatestStatus(node, "twin/episode")
         self._sensors = [sensor for sensor in (self._success, self._undone) if sensor]
         self._needed_sensors = self._sensors if "sensor" in self._config.reward_sources else []
         self._not_before = self._due = self._spun_at = self._commanded_at = self._not_again_before = -math.inf
@@ -147,7 +148,15 @@ class RosRobot:
             peak_force, arm.peak_force = max(peak_force, arm.peak_force), 0.0
         images, full_frames = self._frames.images(), self._frames.full_frames()
         return Reading(
-            stamp, states, images, _says_yes(self._success), peak_force, _says_yes(self._undone), full_frames
+            stamp,
+            states,
+            images,
+            _says_yes(self._success),
+            peak_force,
+            _says_yes(self._undone),
+            full_frames,
+            failed=self._episode.content.get("failed", False),
+            collided=self._episode.content.get("collided"),
         )
 
     def sense(self, arm: int = 0) -> tuple[Pose, Stick]:

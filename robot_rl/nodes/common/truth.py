@@ -8,7 +8,7 @@ from sensor_msgs.msg import JointState
 from robot_rl.core.scene import Truth
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import JobNode
-from robot_rl.nodes.common.listeners import Latest
+from robot_rl.nodes.common.listeners import Latest, LatestStatus
 from robot_rl.processes.job import arm_prefixes
 
 
@@ -21,7 +21,10 @@ class TruthListener:
         self._watched = task.twin_scene().watched
         self._grippers = [Latest(node, JointState, f"{arm}gripper/joint_states") for arm in arm_prefixes(node.config)]
         self._poses = Latest(node, PoseArray, "twin/state", then=then)
-        self._needed = [self._poses, *self._grippers * any(arm.moves_gripper for arm in task.arms)]
+        self._episode = LatestStatus(node, "twin/episode")
+        self._needed = [self._poses, self._episode]
+        if any(arm.moves_gripper for arm in task.arms):
+            self._needed += self._grippers
 
     @property
     def stamp(self) -> float:
@@ -34,4 +37,6 @@ class TruthListener:
     def truth(self, backward: bool = False) -> Truth:
         poses, arms = list(map(messages.to_pose, self._poses.message.poses)), len(self._grippers)
         openings = [gripper.message.position[0] for gripper in self._grippers if gripper.message]
-        return Truth(poses[:arms], dict(zip(self._watched, poses[arms:], strict=True)), openings, backward)
+        bodies, episode = dict(zip(self._watched, poses[arms:], strict=True)), self._episode.content
+        contacts = frozenset((first, second) for first, second in episode["contacts"])
+        return Truth(poses[:arms], bodies, openings, backward, contacts, episode["memory"])

@@ -10,7 +10,7 @@ from robot_rl.core.scene import Layout, Move, Scene, Truth
 from robot_rl.twin.grasping import Grasp
 from robot_rl.twin.skills import above, lying
 
-_MOUTH = 0.011  # m above the table
+MOUTH = 0.011  # m above the table
 _DEPTH = 0.009
 _HOVER = 0.003  # m above the mouth, where the expert lines up
 _BODY = np.array([0.009, 0.006, 0.01])  # half sizes
@@ -28,10 +28,11 @@ class UsbInsert(Scene):
     model = "usb_insert"
     tool = "hand"
     watched = ("plug", "socket")
+    plug_height = 0.0
 
     def place(self, rng: np.random.Generator, tools: Sequence[Pose]) -> Layout:
         layout = {}
-        for name, side, height in (("plug", -0.028, 0.0), ("socket", 0.028, _MOUTH)):
+        for name, side, height in (("plug", -0.028, self.plug_height), ("socket", 0.028, MOUTH)):
             x, y = rng.uniform(-0.02, 0.02, 2)
             layout[name] = lying(0.5 + x, side + y, height, rng.uniform(-0.2, 0.2))
         return layout
@@ -42,14 +43,14 @@ class UsbInsert(Scene):
         return bool(way[2] >= _DEPTH and norm(way[:2]) < 0.003)
 
     def expert(self, truth: Truth, tool: Pose, arm: int) -> Move:
-        grasp = _grasp(truth)
+        grasp = grasp_of(truth)
         if not grasp.held:
             return grasp.pick(tool)
         # It is the tongue that is steered, wherever in the hand it sits.
         way = _to_mouth(truth) - truth.tool.offset_to(tool)
         height, sideways = -way[2], norm(way[:2])
         way[3:5] = tool.offset_to(grasp.pose)[3:5]
-        inside = truth.bodies["plug"].position[2] < _MOUTH - 0.001 and norm(_to_mouth(truth)[:2]) < 0.002
+        inside = truth.bodies["plug"].position[2] < MOUTH - 0.001 and norm(_to_mouth(truth)[:2]) < 0.002
         if inside or (sideways < 0.002 and abs(way[5]) < 0.06):
             way[2] = -0.007  # an even push, which leaves some of the stick for steering
             return Move(way)
@@ -64,7 +65,7 @@ class UsbInsert(Scene):
         way = _to_mouth(truth)
         height, sideways = -way[2], norm(way[:2])
         vertical = height if sideways < 0.003 else _HOVER + abs(height - _HOVER)
-        return float(_grasp(truth).distance() + _DEPTH + vertical + sideways + 0.03 * abs(way[5]))
+        return float(grasp_of(truth).distance() + _DEPTH + vertical + sideways + 0.03 * abs(way[5]))
 
 
 def _yaw(pose: Pose) -> float:
@@ -79,7 +80,7 @@ def _to_mouth(truth: Truth) -> Array:
     return np.array([*(socket.position - plug.position), 0, 0, _yaw(socket) - _yaw(plug)])
 
 
-def _grasp(truth: Truth) -> Grasp:
+def grasp_of(truth: Truth) -> Grasp:
     plug = truth.bodies["plug"]
     x, y, z = plug.position + _BODY_HEIGHT * plug.rotation[:, 2]
     pose = above(lying(x, y, z, float(np.clip(_yaw(plug), -_MAX_YAW, _MAX_YAW))), 0.001)
