@@ -84,10 +84,13 @@ class Door(_Script):
 
     _GRASP = np.array([0.09, -0.10, 0.0])  # m
     _FACING = Rotation.from_matrix([[0, 1, 0], [0, 0, 1], [1, 0, 0]])  # the fingers above and below the lever
-    _UNLATCHED = 1.3  # rad
+    _SQUARE, _UNLATCHED = 0.15, 1.3  # rad
 
     def _run(self) -> Iterator[NDArray]:
-        yield from self._go(lambda: self._at_lever(0.0, back=0.08), _OPEN, within=0.025)
+        # Turning drags the tool aside, and a finger would catch on the lever.
+        while (self._at_lever(0.0)[1] * self._rotation.inv()).magnitude() > self._SQUARE:
+            yield self._towards(self._at_lever(0.0, back=0.12), _OPEN)
+        yield from self._go(lambda: self._at_lever(0.0, back=0.06), _OPEN, within=0.015)
         yield from self._go(lambda: self._at_lever(0.0), _OPEN, within=0.012)
         yield from self._grip(self._at_lever(0.0), _CLOSE)
         while self._lever_angle() < self._UNLATCHED:
