@@ -3,16 +3,21 @@
 import logging
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from robot_rl.bench.locks import try_lock
 from robot_rl.bench.plan import BenchRun, digest
+from robot_rl.core import signals
 from robot_rl.core.errors import RobotRLError
 from robot_rl.core.signals import check_quit
 from robot_rl.data.episodes import EpisodeStore
+from robot_rl.jobs.given_demos import given_demos
 from robot_rl.jobs.recording import record_demos
 from robot_rl.jobs.runner import lockstep_actor
+from robot_rl.runs.given_episodes import copy_episodes
+from robot_rl.runs.sources import check_replay_room
 from robot_rl.settings.config import Config
 
 _NO_BEARING = {"agent", "stop", "log", "eval_episodes"}
@@ -26,8 +31,22 @@ def provide_demos(run: BenchRun, root: Path, target: Path, quit_requested: Calla
         shutil.copytree(record_once(run, root, quit_requested), _blank_draft(target)).rename(target)
 
 
+def with_given_demos(runs: Sequence[BenchRun], path: Path, root: Path) -> list[BenchRun]:
+    """Runs of one task that all get the demos at `path`, which become their shared set."""
+    with given_demos(path, runs[0].config) as demos:
+        for run in runs:
+            check_replay_room(demos, run.config)
+        name, count = digest(*(each.id for each in demos)), {"demo_episodes": len(demos)}
+        runs = [replace(run, demos=name, config=run.config.model_copy(update=count)) for run in runs]
+        shared = shared_folder(runs[0], root)
+        _make_once(shared, lambda: copy_episodes(demos, EpisodeStore(shared), None, old=False), signals.stop_requested)
+    return runs
+
+
 def shared_folder(run: BenchRun, root: Path) -> Path:
     """Where the run's set is, or will be."""
+    if run.demos:
+        return root / "demos" / f"{run.task}-given-{run.demos}"
     config = run.config.in_lockstep("simulated").model_dump(mode="json", exclude=_NO_BEARING)
     return root / "demos" / f"{run.task}-{run.config.seed}-{digest(config)}"
 
@@ -35,6 +54,11 @@ def shared_folder(run: BenchRun, root: Path) -> Path:
 def record_once(run: BenchRun, root: Path, quit_requested: Callable[[], bool]) -> Path:
     """The shared folder, once this process or another has recorded the set."""
     config, shared = run.config.in_lockstep("simulated"), shared_folder(run, root)
+    _make_once(shared, lambda: _record(config, shared, quit_requested), quit_requested)
+    return shared
+
+
+def _make_once(shared: Path, make: Callable[[], None], quit_requested: Callable[[], bool]) -> None:
     deadline = time.monotonic() + _WAIT_SECONDS
     while not shared.exists():
         check_quit(quit_requested)
@@ -44,8 +68,7 @@ def record_once(run: BenchRun, root: Path, quit_requested: Callable[[], bool]) -
             if not held:
                 time.sleep(0.2)
             elif not shared.exists():
-                _record(config, shared, quit_requested)
-    return shared
+                make()
 
 
 def _record(config: Config, folder: Path, quit_requested: Callable[[], bool]) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 from robot_rl.bench.results import Result, Until
 from robot_rl.core.errors import ConfigError, RobotRLError
 from robot_rl.core.settings import flatten
+from robot_rl.jobs.rewards import with_ground_truth
 from robot_rl.settings.config import Config
 from robot_rl.settings.loading import load_config, to_path, validate
 
@@ -21,6 +22,7 @@ Outcome = Result | RobotRLError | None
 FINISHED = "result.json"
 """The copy of the result that marks a run's folder as finished."""
 _DEFAULTS = ("stop.robot_minutes=12", "log.snapshot_seconds=30", "agent.threads=1")
+_SNAPSHOTS = 10  # in a budget of steps
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,18 @@ class BenchRun:
     config: Config
     until: Until
     out: Path
+    demos: str | None = None
+    """The hash of the demos that the user gave. Without any, they are recorded."""
 
     @property
     def name(self) -> str:
         return f"{self.task}-{self.agent}-{self.config.seed}"
+
+    @property
+    def needs_episodes(self) -> bool:
+        """Whether they can change a measure. On an outside task nobody takes over, so they only serve to learn."""
+        agent = self.config.agent
+        return not self.config.task.gym or bool(agent.updates_per_step) or agent.method == "rl100"
 
     @property
     def result_path(self) -> Path:
@@ -43,7 +53,8 @@ class BenchRun:
 
     def folders(self, root: Path) -> Iterator[Path]:
         """The names for its run folder, without end. Another config or another `out` has others."""
-        stem = f"{self.name}-{digest(self.config.model_dump(mode='json'), self.until, str(self.out.resolve()))}"
+        parts = [self.config.model_dump(mode="json"), self.until, str(self.out.resolve())]
+        stem = f"{self.name}-{digest(*parts, self.demos) if self.demos else digest(*parts)}"
         return (root / (stem if count == 1 else f"{stem}-{count}") for count in itertools.count(1))
 
     def is_finished(self) -> bool:
@@ -54,8 +65,8 @@ class BenchRun:
         stored = result.config
         with contextlib.suppress(ConfigError):  # a key added since then counts at its default
             stored = portable(validate(stored).model_dump(mode="json"))
-        before = flatten({**stored, "until": result.until})
-        now = flatten({**portable(self.config.model_dump(mode="json")), "until": self.until})
+        before = flatten({**stored, "until": result.until, "demos": result.demos.get("given")})
+        now = flatten({**portable(self.config.model_dump(mode="json")), "until": self.until, "demos": self.demos})
         if keys := [key for key in sorted(before.keys() | now.keys()) if before.get(key) != now.get(key)]:
             changes = "; ".join(f"{key}: {before.get(key)} -> {now.get(key)}" for key in keys)
             raise ConfigError(
@@ -65,11 +76,17 @@ class BenchRun:
 
 
 def plan(
-    tasks: Sequence[str], agents: Sequence[str], seeds: Sequence[int], overrides: Sequence[str], until: Until, out: Path
+    tasks: Sequence[str],
+    agents: Sequence[str],
+    seeds: Sequence[int],
+    overrides: Sequence[str],
+    until: Until,
+    out: Path,
+    steps: int | None = None,
 ) -> list[BenchRun]:
-    """Seed by seed, so that a benchmark that is cut short has treated all agents alike."""
+    """Seed by seed, so that a benchmark that is cut short has treated all agents alike. `steps` is a budget."""
     configs = {
-        (task, agent): _load([f"task={task}", f"agent={agent}", *_DEFAULTS, *overrides, "transport=local"])
+        (task, agent): _load([f"task={task}", f"agent={agent}", *_DEFAULTS], overrides, steps)
         for task in tasks
         for agent in agents
     }
@@ -98,8 +115,11 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:10]
 
 
-def _load(overrides: Sequence[str]) -> Config:
-    config = load_config(overrides)
+def _load(defaults: Sequence[str], overrides: Sequence[str], steps: int | None) -> Config:
+    overrides = [*overrides, "transport=local"]
+    config = load_config([*defaults, *overrides])
+    if steps:
+        config = load_config([*defaults, *_budget_of(steps, config), *overrides])
     if config.task.gym and config.task.gym.dense:
         raise ConfigError(f"robot-rl bench counts successes, and task={config.task.name} has no task.gym.success.")
     if config.stop.robot_minutes is None:
@@ -108,7 +128,21 @@ def _load(overrides: Sequence[str]) -> Config:
         raise ConfigError("robot-rl bench scores snapshots, so eval_episodes cannot be 0.")
     if (agent := config.agent).network.residual or agent.network.privileged or agent.curriculum:
         raise ConfigError("robot-rl bench gives all agents the same start: no base, privileged critics or curriculum.")
+    if "classifier" in with_ground_truth(config).reward_sources:
+        raise ConfigError(
+            f"robot-rl bench never scores by a learned reward, and task={config.task.name} has no ground truth."
+        )
     return config
+
+
+def _budget_of(steps: int, config: Config) -> list[str]:
+    """The keys that give a run this many steps."""
+    if not config.task.gym:
+        raise ConfigError(
+            f"steps= is for outside tasks. Resets of task={config.task.name} take time too: give stop.robot_minutes."
+        )
+    seconds = steps / config.task.rate_hz
+    return [f"stop.robot_minutes={seconds / 60}", f"log.snapshot_seconds={max(1.0, seconds / _SNAPSHOTS)}"]
 
 
 def _label(choice: str) -> str:

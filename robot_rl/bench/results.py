@@ -60,6 +60,8 @@ class FinalScore(Settings):
     peak_force: float
     collisions: int | None = None
     """The trials in which a tool touched something in `Scene.keep_off`. None where nothing is."""
+    successes_at_last_step: int | None = Field(None, ge=0)
+    """Of an outside task: the same starts run to their full length, and judged by the last step alone."""
 
 
 class Episodes(Settings):

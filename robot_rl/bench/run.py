@@ -27,7 +27,8 @@ def carry_out(run: BenchRun, root: Path, quit_requested: Callable[[], bool]) -> 
         scorer = Scorer(config, folder, quit_requested)
 
         def enough() -> bool:
-            return scorer.catch_up(stop_when_reached=run.until == "reached")
+            reached = scorer.catch_up(stop_when_reached=run.until == "reached")
+            return reached or (bool(scorer.snapshots) and not run.needs_episodes)
 
         try:
             if not enough():
@@ -61,6 +62,8 @@ def _train(
 
 def _summarise(run: BenchRun, folder: RunFolder, scorer: Scorer) -> Result:
     config, final, reliable = run.config, scorer.final(), first_reliable(scorer.snapshots)
+    if not run.needs_episodes and scorer.snapshots[0].passed:  # every later snapshot would be the same
+        reliable = scorer.snapshots[0]
     budget = config.stop.robot_minutes
     assert budget  # checked when planned
     infos, demos = [each.info for each in folder.episodes.episodes()], folder.demos.episodes()
@@ -84,6 +87,7 @@ def _summarise(run: BenchRun, folder: RunFolder, scorer: Scorer) -> Result:
             "episodes": len(demos),
             "steps": sum(each.info.steps for each in demos),
             "id": digest(*(each.id for each in demos)),
+            **({"given": run.demos} if run.demos else {}),
         },
         snapshots=scorer.snapshots,
         episodes=Episodes(

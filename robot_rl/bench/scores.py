@@ -56,8 +56,14 @@ class Scorer:
     def final(self) -> FinalScore:
         """The last snapshot on new starts. Its own score helped to end the run, and so flatters it."""
         weights = Weights.read(max(self._folder.path.glob("snapshots/policy-*")))[0]
-        score = self._score(weights, first_start=self._config.eval_episodes)
+        config = self._config
+        score = self._score(weights, first_start=config.eval_episodes)
         kept = {key: score[key] for key in ("successes", "cycle_seconds", "peak_force")}
+        if gym := config.task.gym:
+            # A trial that never succeeds does not at its last step either.
+            if gym.success_at == "first" and score["successes"]:
+                score = self._score(weights, config=_judged_at_last_step(config), first_start=config.eval_episodes)
+            kept["successes_at_last_step"] = score["successes"]
         return FinalScore(trials=score["episodes"], collisions=score.get("collisions"), **kept)
 
     def save(self) -> None:
@@ -65,8 +71,8 @@ class Scorer:
         snapshots = [each.model_dump() for each in self.snapshots]
         self._folder.write_json(_PROGRESS, {"snapshots": snapshots, "cpu_seconds": self.cpu_seconds})
 
-    def _score(self, weights: Weights, **options: Any) -> dict[str, Any]:
-        config = self._config
+    def _score(self, weights: Weights, config: Config | None = None, **options: Any) -> dict[str, Any]:
+        config = config or self._config
         self._count("training")
         with lockstep_actor(config, self._quit_requested) as actor:
             (score,) = run_trials(actor, [TorchPolicy(weights)], config.eval_episodes, config.seed, **options)
@@ -78,3 +84,9 @@ class Scorer:
         now = time.process_time()
         self.cpu_seconds[part] += now - self._counted_until
         self._counted_until = now
+
+
+def _judged_at_last_step(config: Config) -> Config:
+    assert config.task.gym
+    gym = config.task.gym.model_copy(update={"success_at": "last"})
+    return config.model_copy(update={"task": config.task.model_copy(update={"gym": gym})})

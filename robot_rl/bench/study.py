@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -133,7 +134,7 @@ def _check_comparable(results: dict[Path, Result]) -> None:
     for path, result in results.items():
         cells.setdefault((result.seed_kind, result.task, result.agent), []).append(path)
     for paths in cells.values():
-        configs = {path: flatten({**results[path].config, "until": results[path].until}) for path in paths}
+        configs = {path: _settings(results[path]) for path in paths}
         for one, other in itertools.combinations(paths, 2):
             if results[one].seed == results[other].seed:
                 raise DataError(f"{one} and {other.name} hold the same task, agent and seed. Remove one.")
@@ -141,6 +142,10 @@ def _check_comparable(results: dict[Path, Result]) -> None:
             shared = (configs[one].keys() & configs[other].keys()) - {"seed"}
             if keys := sorted(key for key in shared if configs[one][key] != configs[other][key]):
                 raise DataError(f"{one} and {other.name} name one task and agent, but differ in {', '.join(keys)}.")
+
+
+def _settings(result: Result) -> dict[str, Any]:
+    return flatten({**result.config, "until": result.until, "demos": result.demos.get("given")})
 
 
 def _value(result: Result, measure: str, censored_at_infinity: bool) -> float:

@@ -61,6 +61,9 @@ def _section(study: Study, comparisons: Sequence[Comparison], design: Design, ou
             _table(["Agent", "Other", "Tasks", "Probability of improvement", "Sequential test"], rows),
             image("improvement", "Probability of improvement", study_figures.improvements(study, comparisons)),
         ]
+    if outside := [each for each in study.results if each.final.successes_at_last_step is not None]:
+        header = ["Task", "Agent", "Seed", "Demos", "Steps", "Success at any step", "Success at the last step"]
+        blocks += ["### Outside tasks, by steps", _table(header, map(_steps_row, outside))]
     header = ["Task", "Agent", "Seed", "Minutes to 95%", "Human-minutes", "Last takeover, minute"]
     header += ["Final score", "at minute", "Cycle, s", "CPU-minutes", "Commit"]
     return [*blocks, "### Runs", _table(header, map(_run_row, study.results))]
@@ -75,6 +78,14 @@ def _mean_rows(study: Study) -> Iterable[list[str]]:
                 for measure in MEASURES
             ]
             yield [title, agent, str(len(runs)), str(sum(each.reached for each in runs)), *means]
+
+
+def _steps_row(run: Result) -> list[str]:
+    final = run.final
+    scores = [f"{count} of {final.trials}" for count in (final.successes, final.successes_at_last_step)]
+    if run.config["task"]["gym"]["success_at"] == "last":
+        scores[0] = "not scored"
+    return [run.task, run.agent, str(run.seed), str(run.demos["episodes"]), f"{sum(run.episodes.steps):,}", *scores]
 
 
 def _run_row(run: Result) -> list[str]:

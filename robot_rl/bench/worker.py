@@ -22,7 +22,8 @@ _KEPT = (FINISHED, _LOG, "config.yaml", "metrics.jsonl", "policy.safetensors", "
 
 def describe(run: BenchRun) -> dict[str, Any]:
     """A run as plain values, so that a worker with another release refuses the keys that it lacks."""
-    return {"task": run.task, "agent": run.agent, "until": run.until, "config": run.config.model_dump(mode="json")}
+    config = run.config.model_dump(mode="json")
+    return {"task": run.task, "agent": run.agent, "until": run.until, "config": config, "demos": run.demos}
 
 
 def work(step: Callable[[BenchRun, Path, Files], Files], description: dict[str, Any], demos: Files) -> Files | str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, cast, get_args
 
 from robot_rl.bench.cluster import LOCAL, check_address, connected
+from robot_rl.bench.demos import with_given_demos
 from robot_rl.bench.locks import try_lock
 from robot_rl.bench.plan import BenchRun, Outcome, plan
 from robot_rl.bench.results import Result, Until
@@ -18,7 +19,15 @@ from robot_rl.core.signals import Quit
 from robot_rl.evaluation.metrics import check_wandb
 from robot_rl.settings.loading import split_paths
 
-_OWN_KEYS = {"tasks": "peg_insert", "agents": "default", "seeds": "[0,1,2]", "until": "reached", "ray": "off"}
+_OWN_KEYS = {
+    "tasks": "peg_insert",
+    "agents": "default",
+    "seeds": "[0,1,2]",
+    "steps": "null",
+    "until": "reached",
+    "ray": "off",
+}
+_MAX_STEPS = 10_000_000
 _log = logging.getLogger(__name__)
 
 
@@ -27,8 +36,8 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
     runs, root, cluster = _read(arguments)
     # Every result and task is checked before the first run, which may take hours.
     waiting = [each for each in runs if not each.is_finished()]
-    for config in {each.task: each.config for each in waiting}.values():
-        check_environment(config, demonstrate=config.demo_episodes > 0)
+    for each in {each.task: each for each in waiting}.values():
+        check_environment(each.config, demonstrate=each.config.demo_episodes > 0 and not each.demos)
     trained, failures, stopped_by = 0, [], "done"
     try:
         for each, outcome in _on_ray(waiting, root, cluster) if cluster and waiting else _in_turn(waiting, root):
@@ -102,7 +111,7 @@ def _read(arguments: Sequence[str]) -> tuple[list[BenchRun], Path, str | None]:
         else:
             others.append(argument)
     # The own keys are listed here only so that a misspelt one is recognised.
-    paths, overrides = split_paths(others, ("out", "run_dir", *own))
+    paths, overrides = split_paths(others, ("out", "run_dir", "demos", *own))
     if stray := sorted(paths.keys() & own.keys()):
         raise ConfigError(f"Write {stray[0]}= without a plus sign.")
     overrides = [each for each in overrides if each != "transport=local"]
@@ -120,8 +129,13 @@ def _read(arguments: Sequence[str]) -> tuple[list[BenchRun], Path, str | None]:
         raise unknown_choice("until", own["until"], get_args(Until))
     cluster = None if own["ray"] == "off" else check_address(own["ray"])
     tasks, agents, seeds = (_items(key, own[key]) for key in ("tasks", "agents", "seeds"))
-    runs = plan(tasks, agents, list(map(_seed, seeds)), overrides, cast(Until, own["until"]), out)
+    steps = None if own["steps"] == "null" else _steps(own["steps"], overrides)
+    runs = plan(tasks, agents, list(map(_seed, seeds)), overrides, cast(Until, own["until"]), out, steps)
     check_wandb(runs[0].config.log.wandb)
+    if "demos" in paths:
+        if len(tasks) > 1:
+            raise ConfigError("demos= are of one task, and tasks= names several. Give each a command of its own.")
+        runs = with_given_demos(runs, paths["demos"], root)
     return runs, root, cluster
 
 
@@ -133,6 +147,14 @@ def _items(key: str, text: str) -> list[str]:
     if twice := [item for item in items if items.count(item) > 1]:
         raise ConfigError(f"{key}= lists '{twice[0]}' twice.")
     return items
+
+
+def _steps(text: str, overrides: Sequence[str]) -> int:
+    if not (text.isdecimal() and len(text) <= 10 and 0 < int(text) <= _MAX_STEPS):
+        raise ConfigError(f"steps={text} is refused: it should be a whole number from 1 to {_MAX_STEPS}.")
+    if any(each.lstrip("+").startswith("stop.robot_minutes=") for each in overrides):
+        raise ConfigError("steps= and stop.robot_minutes= are both budgets. Give one.")
+    return int(text)
 
 
 def _seed(text: str) -> int:

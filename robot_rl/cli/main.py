@@ -57,7 +57,7 @@ _USAGE = """usage: robot-rl COMMAND [key=value ...]
            recrop: cut new views from their video     path= out= camera=
            relabel: apply a new reward to them        path= out= reward=
   browse   look through episodes in a browser         path=
-  bench    train and score many runs; resumable       tasks=[..] agents=[..] seeds=[..] out= run_dir= until= ray=
+  bench    train and score many runs; resumable       tasks=[..] agents=[..] seeds=[..] out= demos= steps= ray=
   report   tables and figures from bench's results    path= out= against= group= looks= alpha=
   trust    allow code that another's files name       code=
 

@@ -4,7 +4,7 @@ import logging
 import re
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from robot_rl.cli.arguments import check_environment, check_fleet, refuse_unused, with_attendant
@@ -12,6 +12,7 @@ from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError
 from robot_rl.core.signals import Quit
 from robot_rl.evaluation.metrics import check_wandb
+from robot_rl.jobs.given_demos import given_demos
 from robot_rl.jobs.report import report
 from robot_rl.jobs.rewards import check_reward
 from robot_rl.jobs.run_setup import open_run
@@ -21,7 +22,7 @@ from robot_rl.processes.job import Job
 from robot_rl.runs.base_process import open_base
 from robot_rl.runs.given_episodes import blank_draft, check_extras
 from robot_rl.runs.run_folder import RunFolder
-from robot_rl.runs.sources import find_demos, find_old
+from robot_rl.runs.sources import find_old
 from robot_rl.runs.warm_start import plan_run
 from robot_rl.settings.config import Config
 from robot_rl.settings.loading import split_path_pairs
@@ -30,6 +31,11 @@ _log = logging.getLogger(__name__)
 
 
 def run(arguments: Sequence[str]) -> dict[str, Any]:
+    with ExitStack() as imported:
+        return _train(arguments, imported)
+
+
+def _train(arguments: Sequence[str], imported: ExitStack) -> dict[str, Any]:
     started = time.monotonic()
     # Not among the paths, since it may be a module's name.
     arguments = [re.sub(r"^\+*base=(?=.)", "agent.base.policy=", each) for each in arguments]
@@ -39,7 +45,7 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
     plan = plan_run(paths, overrides, ["agent=iql"] * ("data" in paths and not _has_policy(paths, overrides)))
     config = with_attendant(plan.config, overrides)
     check_reward(config)
-    demos = find_demos(paths["demos"], config) if "demos" in paths else []
+    demos = imported.enter_context(given_demos(paths["demos"], config)) if "demos" in paths else []
     old = find_old([path for key, path in pairs if key == "data"], config)
     if plan.weights and paths["init"].is_dir() and not any(each.lstrip("+").startswith("data=") for each in arguments):
         old = find_old([paths["init"]], config, required=False)
@@ -66,6 +72,7 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
         folder, config = opened.folder, opened.config
         with suppress(Quit):
             opened.copy_in(plan.weights, demos, old, base)
+        imported.close()
         del base  # the actor starts its own
         if wants_demos:
             _record_demos(folder, config)

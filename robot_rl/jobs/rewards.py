@@ -27,9 +27,11 @@ def check_reward(config: Config) -> None:
 
 def with_ground_truth(config: Config) -> Config:
     """The config by which a policy is scored: on the twin, a reward that it may have learned to fool is not asked."""
-    if config.robot.kind != "twin" or config.task.gym or (not config.task.scene and config.task.two_way):
+    task = config.task
+    has_ground_truth = task.scene or (task.goal and not task.two_way)
+    if config.robot.kind != "twin" or task.gym or not has_ground_truth:
         return config
-    return config.model_copy(update={"reward": RewardSettings(kind="sensor" if config.task.scene else "pose")})
+    return config.model_copy(update={"reward": RewardSettings(kind="sensor" if task.scene else "pose")})
 
 
 def _build(settings: RewardSettings, config: Config, spec: Spec, backward: bool) -> Reward:

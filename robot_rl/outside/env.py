@@ -57,13 +57,23 @@ class EmptyCell:
 
 
 class OutsideEnv:
-    """An `Environment` over a Gymnasium one. With `demonstrate` the scripted expert's action replaces each given."""
+    """An `Environment` over a Gymnasium one. With `demonstrate` the scripted expert's action replaces each given.
 
-    def __init__(self, settings: GymSettings, rate_hz: float, max_steps: int, demonstrate: bool = False) -> None:
+    `warn_of_scale` is for a network that takes the state as it is, and clamps it.
+    """
+
+    def __init__(
+        self,
+        settings: GymSettings,
+        rate_hz: float,
+        max_steps: int,
+        demonstrate: bool = False,
+        warn_of_scale: bool = True,
+    ) -> None:
         self._settings, self._max_steps, self._demonstrate = settings, max_steps, demonstrate
         self.robot, self.dense = EmptyCell(1 / rate_hz), settings.dense
         self._expert: Callable[[Any], Any] | None = None
-        self._steps, self._reports_success, self._warned_of_scale = 0, False, False
+        self._steps, self._reports_success, self._warn_of_scale = 0, False, warn_of_scale
         self._env = make(settings)
         try:
             to_state = load_callable("task.gym.state", settings.state) if settings.state else None
@@ -155,8 +165,8 @@ class OutsideEnv:
         if not np.isfinite(state).all():
             raise RobotRLError(f"The state of {name} holds NaN or infinity, at entry {np.isfinite(state).argmin()}.")
         # The start says little about fast or rare values, but much about a wrong unit.
-        if not self._steps and not self._warned_of_scale and np.abs(state).max() > _STATE_LIMIT:
-            self._warned_of_scale, entry = True, np.abs(state).argmax()
+        if not self._steps and self._warn_of_scale and np.abs(state).max() > _STATE_LIMIT:
+            self._warn_of_scale, entry = False, np.abs(state).argmax()
             _log.warning(
                 "Entry %d of the state of %s starts at %.3g, and the network sees no more than ±%g. "
                 "Scale it with task.gym.state.",
@@ -172,5 +182,6 @@ def probe_spec(settings: GymSettings, rate_hz: float) -> Spec:
 
 @cache
 def _probe(settings_json: str, rate_hz: float) -> Spec:
-    with closing(OutsideEnv(GymSettings.model_validate_json(settings_json), rate_hz, max_steps=1)) as env:
+    settings = GymSettings.model_validate_json(settings_json)
+    with closing(OutsideEnv(settings, rate_hz, max_steps=1, warn_of_scale=False)) as env:
         return env.robot_spec

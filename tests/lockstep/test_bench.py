@@ -16,6 +16,7 @@ from robot_rl.cli import bench, train
 from robot_rl.core.errors import ConfigError
 from robot_rl.core.signals import Quit
 from robot_rl.data.weights import Weights
+from robot_rl.jobs.rewards import with_ground_truth
 from robot_rl.runs.run_folder import RunFolder
 
 SMALL = [
@@ -132,6 +133,18 @@ def test_an_interrupted_run_resumes_without_losing_a_snapshot_and_can_go_on_to_t
 def test_a_task_without_successes_is_refused(tmp_path):
     with pytest.raises(ConfigError, match="counts successes"):
         bench.run(["tasks=[pendulum]", f"out={tmp_path}/results", f"run_dir={tmp_path}/runs"])
+
+
+def test_a_task_without_ground_truth_is_scored_by_its_reward_unless_that_is_learned(tmp_path):
+    (tmp_path / "bare.yaml").write_text("name: bare\nreset: {position: [0.5, 0, 0.1]}\n")
+
+    def planned(*reward):
+        return plan([f"{tmp_path}/bare.yaml"], ["default"], [100], reward, "budget", tmp_path)
+
+    (run,) = planned("reward.kind=gripper", "reward.above=0.5", "task.gripper=true")
+    assert with_ground_truth(run.config).reward_kind == "gripper"
+    with pytest.raises(ConfigError, match="never scores by a learned reward"):
+        planned("reward=classifier", f"reward.path={tmp_path}/classifier.safetensors")
 
 
 def test_minutes_to_95_is_the_first_of_three_in_a_row():

@@ -3,12 +3,14 @@
 from contextlib import closing
 from importlib.util import find_spec
 
+import foreign
 import gymnasium
 import mujoco
 import numpy as np
 import pytest
 from test_outside import episodes
 
+from robot_rl.jobs.given_demos import given_demos
 from robot_rl.outside.loading import make
 from robot_rl.outside.meta_world import FreshStarts
 from robot_rl.settings.loading import CONFIG_FOLDER, load_config
@@ -89,6 +91,27 @@ def test_a_push_t_state_is_a_success_only_on_the_mark():
         on, off = (env.unwrapped.restore(np.array([50, 50, x, 256, np.pi / 4])) for x in (256, 266))
     assert (on[1], off[1]) == (True, False)
     assert (on[0]["image"] != off[0]["image"]).any()
+
+
+def test_push_t_is_read_alike_from_states_and_from_lerobots_layout(tmp_path):
+    config = load_config([needing("pusht")])
+    states = np.array([[100 + 9 * step, 200, 250, 260 + step, 0.7] for step in range(5)])
+    targets = states[:, :2] + [18, -9]
+    np.savez(tmp_path / "states.npz", state=states, action=targets, ends=[5])
+    with environment("pusht") as env:
+        images = [env.unwrapped.restore(state)[0]["image"] for state in states]
+    columns = {"observation.image": images, "observation.state": states[:, :2], "action": targets}
+    outcomes = {"next.reward": np.linspace(0.5, 0.9, 5), "next.done": np.arange(5) > 2, "next.success": [False] * 5}
+    foreign.write_table(tmp_path / "lerobot", columns | outcomes)
+    found = []
+    for name in ("states.npz", "lerobot"):
+        with given_demos(tmp_path / name, config) as (stored,):
+            found.append(stored.load())
+    for demo in found:
+        assert (demo.info.ending, demo.rewards.any()) == ("unknown", False)
+        assert demo.actions == pytest.approx(np.tile([0.1, -0.05], (demo.info.steps, 1)))
+        assert np.array_equal(demo.observations["image"][:5], images)
+    assert np.array_equal(found[0].observations["state"], found[1].observations["state"][:5])
 
 
 def test_a_coarse_mesh_keeps_its_outline_and_the_model_its_own():

@@ -34,6 +34,16 @@ class Slide(gymnasium.Env):
         return self._observation, -3.0, bool(x[0] > 15), False, {"there": there}
 
 
+class Recorded(Slide):
+    """Its recordings hold x alone, and the place to go to in place of the way there."""
+
+    def restore(self, state):
+        return {"x": np.float32(state), "a": np.zeros(2, np.float32)}, bool(abs(state[0]) < 0.5)
+
+    def action_from_recording(self, observation, action):
+        return action - [observation["x"][0], 0]
+
+
 def expert(observation):
     return [[-observation["x"][0], 7.5]]
 
@@ -53,3 +63,4 @@ def huge_state(observation):
 
 
 gymnasium.register("Slide-v0", Slide, max_episode_steps=2)
+gymnasium.register("Recorded-v0", Recorded)

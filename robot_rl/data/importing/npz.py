@@ -2,7 +2,6 @@
 
 import zipfile
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -50,4 +49,4 @@ def _episode(path: Path, states: NDArray, actions: NDArray, hints: Hints) -> Rec
             cutter.add(camera, observation[camera])
     names = [name for name, value in observations[0].items() if value.ndim == 1]
     vectors = {name: np.array([observation[name] for observation in observations]) for name in names}
-    return replace(Recording(path, vectors, cutter, actions), success=successes[-1])
+    return Recording(path, vectors, cutter, actions, successes=np.array(successes[1:]))

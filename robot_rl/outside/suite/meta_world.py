@@ -1,7 +1,7 @@
 """Meta-World from one fixed camera, and its own scripted policies as experts."""
 
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -26,7 +26,7 @@ class MetaWorld(gymnasium.Env):
         import_module("metaworld")
         made = gymnasium.make("Meta-World/goal_observable", env_name=task, seed=0, disable_env_checker=True)
         self._env = FreshStarts(made)
-        self._sawyer: Any = self._env.unwrapped
+        self._sawyer = cast(Any, self._env.unwrapped)
         self._repeat = repeat
         self._remember_hand_reset()
         self._sawyer.model.camera(_CAMERA).pos = _CAMERA_POSITION

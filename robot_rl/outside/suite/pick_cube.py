@@ -1,7 +1,8 @@
 """gym-hil's pick task with its two views, beside the cube's position."""
 
+import warnings
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 from gymnasium import spaces
@@ -20,9 +21,17 @@ class PickCube(gymnasium.ObservationWrapper):
 
     def __init__(self, size: int = 64) -> None:
         import_module("gym_hil")
-        keys = {"random_block_position": True, "reset_delay_seconds": 0, "disable_env_checker": True}
-        super().__init__(gymnasium.make("gym_hil/PandaPickCube-v0", max_episode_steps=-1, **keys))
-        self._panda: Any = self.env.unwrapped
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*precision lowered")  # of its action's bounds, which are whole numbers
+            made = gymnasium.make(
+                "gym_hil/PandaPickCube-v0",
+                max_episode_steps=-1,
+                disable_env_checker=True,
+                random_block_position=True,
+                reset_delay_seconds=0,
+            )
+        super().__init__(made)
+        self._panda = cast(Any, self.env.unwrapped)
         self._panda.close()  # which only frees its own renderer
         # People's recordings show shadows, and a policy must see the same.
         self._cameras = QuickCameras(self._panda.model, _CAMERAS, size, shadows=True)

@@ -52,9 +52,10 @@ class Robosuite(gymnasium.Env):
         self._cameras = QuickCameras(self._model, _CAMERAS, size, hidden_groups=[_COLLISION_GROUP])
         self.action_space = spaces.Box(-1, 1, (7,))
         self.observation_space = spaces.Dict(
+            front=image_space(size),
+            wrist=image_space(size),
             robot=spaces.Box(-np.inf, np.inf, (16,)),
             objects=spaces.Box(-np.inf, np.inf, (len(_BODIES[task]), 12)),
-            **dict.fromkeys(_CAMERAS, image_space(size)),
         )
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
