@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Makes .venv with everything needed to train and test. Run it through `make setup`.
 # With the argument `browser`, as from `make test`, it only installs Chromium.
-# With `outside`, as from `make outside`, it makes .venv-outside, with the simulators of docs/outside.md.
+# With `outside`, as from `make outside`, it makes .venv-outside, with the simulators of docs/simulation.md.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 python="${PYTHON:-python3}"

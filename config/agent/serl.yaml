@@ -1,4 +1,4 @@
-# Our reimplementation of SERL (Luo et al., 2024). docs/agents.md lists where it differs.
+# Our reimplementation of SERL (Luo et al., 2024). docs/methods.md lists where it differs.
 defaults: []
 demo_share: 0.5
 takeovers_are_demos: false

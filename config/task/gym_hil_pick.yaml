@@ -1,4 +1,4 @@
-# Lift a cube by 10 cm from a random place: gym-hil's pick task, from state, with a sparse reward. See docs/outside.md.
+# Lift a cube by 10 cm from a random place: gym-hil's pick task, from state. See docs/simulation.md.
 name: gym_hil_pick
 rate_hz: 10
 max_steps: 100

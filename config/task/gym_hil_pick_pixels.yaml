@@ -1,5 +1,5 @@
 # @package _global_
-# Lift a cube by 10 cm from a random place: gym-hil's pick task, from pixels. See docs/outside.md.
+# Lift a cube by 10 cm from a random place: gym-hil's pick task, from pixels. See docs/simulation.md.
 demo_episodes: 30
 task:
   name: gym_hil_pick_pixels

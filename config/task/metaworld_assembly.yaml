@@ -1,4 +1,4 @@
-# Put a ring over a peg: Meta-World's assembly, from state, with a sparse reward. See docs/outside.md.
+# Put a ring over a peg: Meta-World's assembly, from state, with a sparse reward. See docs/simulation.md.
 name: metaworld_assembly
 rate_hz: 40
 max_steps: 100

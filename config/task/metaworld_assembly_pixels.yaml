@@ -1,5 +1,5 @@
 # @package _global_
-# Put a ring over a peg: Meta-World's assembly, from pixels. See docs/outside.md.
+# Put a ring over a peg: Meta-World's assembly, from pixels. See docs/simulation.md.
 demo_episodes: 5
 task:
   name: metaworld_assembly_pixels

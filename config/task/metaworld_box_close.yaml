@@ -1,4 +1,4 @@
-# Put the lid on a box: Meta-World's box-close, from state, with a sparse reward. See docs/outside.md.
+# Put the lid on a box: Meta-World's box-close, from state, with a sparse reward. See docs/simulation.md.
 name: metaworld_box_close
 rate_hz: 40
 max_steps: 100

@@ -1,4 +1,4 @@
-# Push a mug under a coffee machine: Meta-World's coffee-push, from state, with a sparse reward. See docs/outside.md.
+# Push a mug under a coffee machine: Meta-World's coffee-push, from state, with a sparse reward. See docs/simulation.md.
 name: metaworld_coffee_push
 rate_hz: 40
 max_steps: 100

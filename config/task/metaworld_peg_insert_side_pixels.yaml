@@ -1,5 +1,5 @@
 # @package _global_
-# Put a peg sideways into a box: Meta-World's peg-insert-side, from pixels. See docs/outside.md.
+# Put a peg sideways into a box: Meta-World's peg-insert-side, from pixels. See docs/simulation.md.
 demo_episodes: 5
 task:
   name: metaworld_peg_insert_side_pixels

@@ -1,5 +1,5 @@
 # @package _global_
-# Pull a flask to a mark with a stick: Meta-World's stick-pull, from pixels. See docs/outside.md.
+# Pull a flask to a mark with a stick: Meta-World's stick-pull, from pixels. See docs/simulation.md.
 demo_episodes: 5
 task:
   name: metaworld_stick_pull_pixels

@@ -1,4 +1,4 @@
-# Swing a pendulum up and hold it, with Gymnasium's own dense reward and no demos. See docs/outside.md.
+# Swing a pendulum up and hold it, with Gymnasium's own dense reward and no demos. See docs/simulation.md.
 name: pendulum
 rate_hz: 20
 max_steps: 200

@@ -1,5 +1,5 @@
 # @package _global_
-# Push a T until it covers 95% of its mark. It has no expert, so give it people's demos=. See docs/outside.md.
+# Push a T until it covers 95% of its mark. It has no expert, so give it people's demos=. See docs/simulation.md.
 task:
   name: pusht
   rate_hz: 10

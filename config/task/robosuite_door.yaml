@@ -1,5 +1,5 @@
 # @package _global_
-# Turn a handle and pull the door open: robosuite's Door, from pixels. See docs/outside.md.
+# Turn a handle and pull the door open: robosuite's Door, from pixels. See docs/simulation.md.
 demo_episodes: 10
 task:
   name: robosuite_door

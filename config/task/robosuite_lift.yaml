@@ -1,5 +1,5 @@
 # @package _global_
-# Lift a cube: robosuite's Lift, from pixels. See docs/outside.md.
+# Lift a cube: robosuite's Lift, from pixels. See docs/simulation.md.
 demo_episodes: 5
 task:
   name: robosuite_lift

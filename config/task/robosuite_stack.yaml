@@ -1,5 +1,5 @@
 # @package _global_
-# Put one cube on another and let go: robosuite's Stack, from pixels. See docs/outside.md.
+# Put one cube on another and let go: robosuite's Stack, from pixels. See docs/simulation.md.
 demo_episodes: 10
 task:
   name: robosuite_stack

@@ -1,4 +1,4 @@
-"""A task of your own for the twin. docs/twin.md explains each method."""
+"""A task of your own for the twin. docs/simulation.md explains each method."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The result file of one benchmark run. docs/benchmarking.md lists its keys."""
+"""The result file of one benchmark run. docs/reference.md lists its keys."""
 
 import json
 from collections.abc import Sequence

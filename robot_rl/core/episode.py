@@ -32,7 +32,7 @@ Unknown = Literal[
 
 
 class Origin(Settings):
-    """Where an imported episode is from. docs/import.md says what stands in for each thing that is `unknown`."""
+    """Where an imported episode is from. docs/data.md says what stands in for each thing that is `unknown`."""
 
     format: str
     source: str

@@ -1,4 +1,4 @@
-"""Signs that a run will not learn, each with its fix. docs/troubleshooting.md lists them."""
+"""Signs that a run will not learn, each with its fix. docs/real-cell.md lists them."""
 
 import math
 from collections import deque

@@ -92,5 +92,5 @@ def _needing_modules(key: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         fix = "Install it, or put its folder on PYTHONPATH."
         if error.name in _SIMULATORS:
-            fix = "Run `make outside`, and use .venv-outside/bin/robot-rl (see docs/outside.md)."
+            fix = "Run `make outside`, and use .venv-outside/bin/robot-rl (see docs/simulation.md)."
         raise ConfigError(f"{key} needs the module {error.name}, which is missing. {fix}") from error

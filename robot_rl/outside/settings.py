@@ -51,7 +51,7 @@ class GymSettings(Settings):
     """Which environment to make, and how to read it."""
 
     id: str = Field(min_length=1)
-    """An outside environment in place of an arm: its id for `gymnasium.make`."""
+    """A Gymnasium environment in place of an arm: its id for `gymnasium.make`."""
     module: str | None = Field(None, pattern=f"^{_DOTTED}$")
     """A module to import first, which registers the id."""
     kwargs: dict[str, Any] = {}

@@ -1,6 +1,6 @@
 """A simulated operator that drives as people do with a SpaceMouse: gently, on few axes, with pauses and slips.
 
-docs/twin.md compares its demos with people's. No recorded takeovers were found, so those figures are estimates.
+Its driving follows people's demos. No recorded takeovers were found, so those figures are estimates.
 """
 
 import numpy as np

@@ -46,13 +46,13 @@ def test_each_yaml_example_loads(text, tmp_path):
 
 
 def test_the_topic_map_loads_and_its_every_entry_is_documented():
-    (text,) = blocks("yml", "import.md")
+    (text,) = blocks("yml", "data.md")
     TopicMap.model_validate(yaml.safe_load(text))
-    assert all(f"`{name}`" in PAGES[ROOT / "docs" / "import.md"] for name in TopicMap.model_fields)
+    assert all(f"`{name}`" in PAGES[ROOT / "docs" / "data.md"] for name in TopicMap.model_fields)
 
 
 def test_every_documented_key_exists():
-    text = "\n".join(text for path, text in PAGES.items() if path.stem not in ("benchmarking", "outside")) + "\n"
+    text = "\n".join(PAGES.values()) + "\n"
     tables = re.findall(r"^\| (?:Key|Group) \|.*?\n\n", text, re.MULTILINE | re.DOTALL)
     rows = re.findall(r"^\| (`.*?`) \|", "".join(tables), re.MULTILINE)
     documented = set(re.findall(r"`(.*?)`", " ".join(rows)))

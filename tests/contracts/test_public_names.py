@@ -3,7 +3,7 @@
 import re
 
 import public_names
-from helpers import ROOT
+from manual import section
 
 
 def test_no_public_name_is_removed_or_renamed():
@@ -27,7 +27,8 @@ def test_each_command_takes_the_keys_that_its_help_lists(cli):
 
 
 def test_every_documented_topic_and_service_is_found():
-    cells = re.findall(r"^\| (`.*?`) \|", (ROOT / "docs" / "topics.md").read_text(), re.MULTILINE)
+    text = section("reference.md", "Topics") + section("reference.md", "Services")
+    cells = re.findall(r"^\| (`.*?`) \|", text, re.MULTILINE)
     documented = {re.sub(r"<\w+>", "NAME", name) for name in re.findall(r"`(.*?)`", " ".join(cells))}
     assert len(documented) > 30
     assert documented <= {line.split()[1] for line in public_names.topics_and_services()}

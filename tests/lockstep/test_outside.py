@@ -191,7 +191,7 @@ def test_an_arms_files_do_not_mention_outside_environments():
 
 
 def test_the_task_file_in_the_docs_runs(tmp_path):
-    (text,) = re.findall(r"```yml\n(.*?)```", (ROOT / "docs" / "outside.md").read_text(), re.DOTALL)
+    (text,) = re.findall(r"```yml\n(.*?)```", (ROOT / "docs" / "simulation.md").read_text(), re.DOTALL)
     (tmp_path / "task.yaml").write_text(text)
     assert episodes(f"task={tmp_path}/task.yaml", action=[0])[0].info.ending == "timeout"
 

@@ -10,3 +10,8 @@ PAGES = {path: path.read_text() for path in (ROOT / "README.md", *sorted((ROOT /
 def blocks(language, name="*"):
     texts = [text for path, text in PAGES.items() if path.match(name)]
     return [block for text in texts for block in re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)]
+
+
+def section(name, title):
+    """What stands under a heading of the second level."""
+    return PAGES[ROOT / "docs" / name].split(f"\n## {title}\n")[1].split("\n## ")[0]

@@ -53,7 +53,7 @@ class RewardSettings(SparseSettings):
     parts: tuple["RewardSettings", ...] | None = Field(None, min_length=1, max_length=_MAX_PARTS)
     """Up to 8 rewards. The whole has at most 4 levels and 32 entries."""
     backward: "RewardSettings | None" = None
-    """Takes the keys of `reward`, for the way back with `task.two_way`. A sensor or a button needs none."""
+    """Takes the keys of `reward`, for the backward task with `task.two_way`. A sensor or a button needs none."""
 
     def _unused_keys(self) -> list[str]:
         return [key for key, value in self if value is None]

@@ -1,4 +1,4 @@
-"""Which columns of a dataset hold what. docs/import.md explains each key."""
+"""Which columns of a dataset hold what. docs/data.md explains each key."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Which topics of a bag hold what. docs/import.md explains each key."""
+"""Which topics of a bag hold what. docs/data.md explains each key."""
 
 import re
 from collections.abc import Collection
