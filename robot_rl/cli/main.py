@@ -58,6 +58,7 @@ _USAGE = """usage: robot-rl COMMAND [key=value ...]
            relabel: apply a new reward to them        path= out= reward=
   browse   look through episodes in a browser         path=
   bench    train and score many runs; resumable       tasks=[..] agents=[..] seeds=[..] out= demos= steps= ray=
+           where runs are kept, and when each ends    run_dir= until=
   report   tables and figures from bench's results    path= out= against= group= looks= alpha=
   trust    allow code that another's files name       code=
 
