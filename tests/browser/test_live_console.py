@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from browsing import PATIENT, TABLET, chromium, console_url, hold, keep, new_page, shows
+from browsing import BESIDE_CHROMIUM, TABLET, chromium, console_url, hold, keep, new_page, shows
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from helpers import POINT_ARM, WITH_PLUGINS, unique_namespace, wait_for
 from playwright.sync_api import expect
@@ -47,7 +47,7 @@ def test_on_a_cell_every_way_of_losing_the_page_is_zero_input_and_every_stop_wor
     cameras = "names: [left]\ncrops: {left: {source: eye, box: [0, 0, 0.4, 1]}}\n"
     (tmp_path / "eye.yaml").write_text(cameras + "sources: {eye: {kind: plugin, driver: 'plugins:StripeCamera'}}")
     own = ["camera=eye.yaml", "teleop=none", "console.port=0", f"namespace={unique_namespace()}"]
-    cell = start("cell", *POINT_ARM, *PATIENT, *own, env=WITH_PLUGINS)
+    cell = start("cell", *POINT_ARM, *BESIDE_CHROMIUM, *own, env=WITH_PLUGINS)
     with probing(cell.namespace) as probe, new_page(browser, TABLET) as page:
         stick = Stick(probe)
         probe.expect_mode("hold")

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import uuid
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
 from gymnasium.utils.env_checker import check_env
-from helpers import Command, alive
+from helpers import PATIENT, Command, alive, unique_namespace
 from probe import probing
 from sensor_msgs.msg import CameraInfo, JointState, Joy
 
@@ -22,8 +21,8 @@ from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import RELIABLE
 from robot_rl.nodes.common.listeners import Latest
 
-NAMESPACE = f"test_{uuid.uuid4().hex[:8]}"
-CELL = ["task=reach", "camera.size=16", f"namespace={NAMESPACE}"]
+NAMESPACE = unique_namespace()
+CELL = ["task=reach", "camera.size=16", f"namespace={NAMESPACE}", *PATIENT]
 DOWN = (1, 0, 0, 0)
 
 
@@ -92,7 +91,8 @@ def test_a_frozen_arm_latches_a_stop(cell, probe):
         probe.expect_mode("stopped")
     finally:
         os.kill(cell.nodes["twin"], signal.SIGCONT)
-    probe.spin_for(0.5)
+    thawed = probe.clock.stamp()
+    probe.expect(lambda: messages.stamp_of(probe.pose.message) > thawed + 0.3)
     assert "no arm state" in probe.controller.content["reason"]
 
 
@@ -132,8 +132,8 @@ def test_a_cell_of_another_spec_is_refused(cell):
 
 def test_an_actor_says_what_it_waits_for(cell, start):
     alone = start("record", *CELL, "robot=cell", "out=a", "robot.connect_timeout=1", "namespace=nobody_here")
+    no_device = start("record", *CELL, "robot=cell", "out=b", "robot.connect_timeout=4")
     assert "current_pose" in alone.finish(status=1)["error"]
-    no_device = start("record", *CELL, "robot=cell", "out=a", "robot.connect_timeout=4")
     assert "waiting for teleop/joy in" in no_device.finish(status=1)["error"]
 
 

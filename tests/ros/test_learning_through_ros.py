@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import alive
+from helpers import PATIENT, alive
 
 from robot_rl.runs.run_folder import RunFolder
 
@@ -13,7 +13,9 @@ from robot_rl.runs.run_folder import RunFolder
 @pytest.mark.learns
 @pytest.mark.timeout(600)
 def test_reach_is_learned_through_ros(start):
-    command = start("train", "task=reach", "agent.pretrain_updates=500", "stop.streak=30", "stop.give_up_minutes=7")
+    command = start(
+        "train", "task=reach", "agent.pretrain_updates=500", "stop.streak=30", "stop.give_up_minutes=7", *PATIENT
+    )
     summary = command.finish(seconds=580)
     assert (summary["stopped_by"], summary["eval"]["episodes"]) == ("reliable", 100)
     assert summary["eval"]["successes"] >= 90

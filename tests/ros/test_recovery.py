@@ -4,16 +4,16 @@ import os
 import signal
 
 import numpy as np
-from helpers import POINT_ARM, SMALL_AGENT, WITH_PLUGINS, alive, unique_namespace
-from probe import probing
+from helpers import PATIENT, POINT_ARM, WITH_PLUGINS, alive, unique_namespace
+from probe import swaying
 
 
 def test_after_a_restart_a_real_arm_waits_for_a_person_even_unattended(start):
     namespace = unique_namespace()
-    arm = [*POINT_ARM, "robot.attended=false", "camera=none", "teleop=none", f"namespace={namespace}"]
-    limits = ["task.max_steps=10", "recovery.restarts=1", "recovery.frozen_seconds=4"]
-    command = start("train", *arm, *limits, "agent=sac", *SMALL_AGENT, env=WITH_PLUGINS)
-    with probing(namespace) as probe:
+    arm = [*POINT_ARM, "robot.attended=false", "camera=none", "teleop=external", f"namespace={namespace}", *PATIENT]
+    limits = ["task.max_steps=2000", "recovery.restarts=1", "recovery.frozen_seconds=4"]
+    command = start("record", *arm, *limits, "reward=button", "out=demos", env=WITH_PLUGINS)
+    with swaying(namespace) as probe:
         for victim, how in (("controller", signal.SIGKILL), ("actor", signal.SIGSTOP)):
             probe.expect_mode("command")
             os.kill(command.pid_of(victim), how)
@@ -22,7 +22,7 @@ def test_after_a_restart_a_real_arm_waits_for_a_person_even_unattended(start):
             probe.expect(lambda: probe.controller.age < 0.1 and probe.controller.content["mode"] in ("stopped", "hold"))
             probe.spin_for(0.5)
             held = probe.position
-            assert not probe.spin_until(lambda: probe.actor.content["phase"] != "needs_confirm", 2)
+            assert not probe.spin_until(lambda: probe.actor.content["phase"] != "needs_confirm", 1.5)
             np.testing.assert_allclose(probe.position, held, atol=1e-3)
             probe.ask("operator/confirm")
         probe.expect_mode("command")

@@ -5,37 +5,19 @@ import re
 import signal
 import sys
 import termios
-import time
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from helpers import POINT_ARM, ROBOT_RL, WITH_PLUGINS, alive, unique_namespace, wait_for
-from probe import probing
-from sensor_msgs.msg import Joy
+from helpers import PATIENT, POINT_ARM, ROBOT_RL, WITH_PLUGINS, alive, unique_namespace, wait_for
+from probe import swaying
 
 from robot_rl.control.interruptions import STALL_SECONDS
 from robot_rl.core.errors import RobotError
-from robot_rl.nodes.common import messages
-from robot_rl.nodes.common.base import RELIABLE
 
-RECORD = ["record", "camera=none", "teleop=external", "episodes=100", "task.max_steps=2000", "out=demos"]
+RECORD = ["record", "camera=none", "teleop=external", "episodes=100", "task.max_steps=2000", "out=demos", *PATIENT]
 # As a shell starts a job: in a process group of its own, or the kernel would drop its SIGTSTP.
 AS_A_JOB = [sys.executable, "-c", "import os, sys; os.setpgid(0, 0); os.execv(sys.argv[1], sys.argv[1:])", ROBOT_RL]
-
-
-@contextmanager
-def swaying(namespace):
-    """A probe whose `stick` moves the tool to and fro during episodes."""
-    with probing(namespace) as probe:
-        sticks = probe.create_publisher(Joy, "teleop/joy", RELIABLE)
-
-        def report():
-            push = 0.8 * np.sign(np.sin(8 * time.time())) if probe.actor.content.get("phase") == "acting" else 0.0
-            sticks.publish(messages.joy_message(np.array([0, push, 0, 0, 0, 0]), probe.header("stick")))
-
-        probe.stick = probe.create_timer(0.02, report)
-        yield probe
 
 
 def expect_held_until_confirmed(probe):

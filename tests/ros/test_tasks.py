@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from fake_hid import Mouse
 from geometry_msgs.msg import PoseStamped, WrenchStamped
-from helpers import unique_namespace
+from helpers import PATIENT, unique_namespace
 from probe import probing
 from sensor_msgs.msg import Joy
 
@@ -22,9 +22,6 @@ from robot_rl.processes.supervisor import Supervisor
 from robot_rl.settings.cell_fit import require_fit
 from robot_rl.settings.loading import load_config
 
-# A busy machine must not set off the watchdogs, which have tests of their own.
-PATIENT = ["camera=none", "safety.state_timeout=1", "safety.command_timeout=1", "robot.target_timeout=1"]
-
 
 @pytest.fixture
 def cell():
@@ -32,7 +29,7 @@ def cell():
     with ExitStack() as stack:
 
         def cell(*overrides, nodes=None):
-            config = load_config([*PATIENT, *overrides, f"namespace={unique_namespace()}"])
+            config = load_config(["camera=none", *PATIENT, *overrides, f"namespace={unique_namespace()}"])
             stack.callback(Supervisor(Job.create("cell", config), nodes).stop)
             probe = stack.enter_context(probing(config.namespace))
             probe.config = config

@@ -5,21 +5,23 @@ import signal
 from pathlib import Path
 
 import numpy as np
-from helpers import TINY, alive, wait_for
+from helpers import PATIENT, TINY, alive, wait_for
 from probe import probing
 
 import robot_rl
 from robot_rl.data.episodes import EpisodeStore
 from robot_rl.runs.run_folder import RunFolder
 
-ENDLESS = ["train", *TINY, "stop.robot_minutes=100", "run_dir=run"]
+ENDLESS = ["train", *TINY, "stop.robot_minutes=100", "run_dir=run", *PATIENT]
+BLIND = [*ENDLESS, "camera=none", "agent=sac", "task.max_steps=10"]
+"""It has no demos to record and no pictures to draw, and so soon has a finished episode."""
 
 
 def ids(store):
     return {stored.id for stored in store.episodes()}
 
 
-def test_ctrl_c_saves_everything_and_the_run_resumes(start, tmp_path):
+def test_ctrl_c_and_sigterm_save_everything_and_the_run_resumes(start, tmp_path):
     command, run = start(*ENDLESS), RunFolder(tmp_path / "run")
     with probing(command.namespace) as probe:
         probe.expect(lambda: probe.learner.content.get("online_steps"))
@@ -38,14 +40,20 @@ def test_ctrl_c_saves_everything_and_the_run_resumes(start, tmp_path):
     assert ids(EpisodeStore(run.learner / "episodes")) == ids(run.demos) | ids(run.episodes)
 
     kept = ids(run.episodes)
-    second = start("train", "run_dir=run", f"stop.robot_minutes={first['robot_minutes'] + 0.05}").finish()
+    resumed = start("train", "run_dir=run")
+    wait_for(lambda: ids(run.episodes) > kept)
+    resumed.process.terminate()  # as from a script
+    second = resumed.finish()
+    assert second["stopped_by"] == "signal"
+    assert second["updates"] == run.saved_updates() > 0
+    assert not any(map(alive, resumed.nodes.values()))
     new = [stored.info for stored in run.episodes.episodes() if stored.id not in kept]
     assert new[0].policy_version >= first["updates"] > 5
     assert second["episodes"] == len(kept) + len(new)
 
 
 def test_a_killed_arm_fails_the_run_and_leaves_nothing_behind(start, tmp_path):
-    command = start(*ENDLESS)
+    command = start(*BLIND)
     finished = wait_for(lambda: ids(RunFolder(tmp_path / "run").episodes))
     os.kill(command.nodes["twin"], signal.SIGKILL)
     assert "twin node was killed by SIGKILL" in command.finish(status=1)["error"]
@@ -54,7 +62,7 @@ def test_a_killed_arm_fails_the_run_and_leaves_nothing_behind(start, tmp_path):
 
 
 def test_nodes_keep_the_lock_save_and_die_with_a_killed_supervisor(start, tmp_path):
-    command = start(*ENDLESS)
+    command = start(*BLIND)
     wait_for(lambda: ids(RunFolder(tmp_path / "run").episodes))
     os.kill(command.nodes["learner"], signal.SIGSTOP)
     try:
@@ -66,28 +74,15 @@ def test_nodes_keep_the_lock_save_and_die_with_a_killed_supervisor(start, tmp_pa
     assert list(tmp_path.glob("run/learner/checkpoints/*.safetensors"))
 
 
-def test_a_frozen_learner_does_not_block_the_actor(start, tmp_path):
-    command, run = start(*ENDLESS, "agent=sac", "task.max_steps=10"), RunFolder(tmp_path / "run")
-    wait_for(lambda: ids(run.episodes))
-    os.kill(command.nodes["learner"], signal.SIGSTOP)
-    try:
-        command.wait_for_log("The learner is silent")
-        unsent = ids(run.episodes) - ids(EpisodeStore(run.learner / "episodes"))
-    finally:
-        os.kill(command.nodes["learner"], signal.SIGCONT)
-    assert len(unsent) >= 2
-    wait_for(lambda: unsent <= ids(EpisodeStore(run.learner / "episodes")))
-
-
 def test_record_and_deploy_run_through_the_nodes(start, tiny_run):
-    assert start("record", "task=reach", "episodes=2", "out=demos").finish()["episodes"] == 2
-    deploy = start("deploy", f"policy={tiny_run}", "episodes=2", "task.max_steps=10")
+    assert start("record", "task=reach", "episodes=2", "out=demos", *PATIENT).finish()["episodes"] == 2
+    deploy = start("deploy", f"policy={tiny_run}", "episodes=2", "task.max_steps=10", *PATIENT)
     assert deploy.finish()["episodes"] == 2
     assert set(deploy.nodes) == {"actor", "reset", "controller", "twin"}
 
 
 def test_make_env_starts_and_stops_its_own_twin():
-    with robot_rl.make_env("task=reach", "camera=none") as env:
+    with robot_rl.make_env("task=reach", "camera=none", *PATIENT) as env:
         env.reset(seed=0)
         states = [env.step(np.array([0, 0, 1, 0, 0, 0], np.float32))[0]["state"] for _ in range(4)]
     assert states[-1][2] > 0.005

@@ -5,7 +5,7 @@ import re
 import signal
 
 import pytest
-from browsing import PATIENT, chromium, console_url, hold, keep, new_page, shows
+from browsing import BESIDE_CHROMIUM, chromium, console_url, hold, keep, new_page, shows
 from helpers import SMALL_AGENT, alive, wait_for
 from playwright.sync_api import expect
 from probe import probing
@@ -14,7 +14,13 @@ from robot_rl.data.episodes import EpisodeStore
 from robot_rl.runs.run_folder import RunFolder
 
 # The goal is in a corner of the workspace, where held keys end up however late they are let go.
-CELL = ["task=reach_pose", "task.goal.position=[0.48,0,0.43]", "task.max_steps=2000", "camera.size=16", *PATIENT]
+CELL = [
+    "task=reach_pose",
+    "task.goal.position=[0.48,0,0.43]",
+    "task.max_steps=2000",
+    "camera.size=16",
+    *BESIDE_CHROMIUM,
+]
 CELL += ["teleop=console", "console.port=0"]
 COUNT_TONES = """
 window.tones = 0;

@@ -1,13 +1,12 @@
 """The simulated operator does the long tasks through real ROS nodes."""
 
-from robot_rl.data.episodes import EpisodeStore
+from helpers import PATIENT
 
-# A busy machine must not set off the watchdogs, which have tests of their own.
-PATIENT = ["camera=none", "safety.state_timeout=1", "safety.command_timeout=1", "robot.target_timeout=1"]
+from robot_rl.data.episodes import EpisodeStore
 
 
 def test_the_simulated_operator_hands_over_between_two_arms(start, tmp_path):
-    command = start("record", "task=handover", *PATIENT, "teleop.timeout=1", "episodes=1", "out=demos")
+    command = start("record", "task=handover", "camera=none", *PATIENT, "episodes=1", "out=demos")
     assert command.finish()["episodes"] == 1
     episode = EpisodeStore(tmp_path / "demos").episodes()[0].load()
     (_, giver), (_, taker) = episode.info.spec.layout
@@ -17,7 +16,7 @@ def test_the_simulated_operator_hands_over_between_two_arms(start, tmp_path):
 
 
 def test_a_task_that_runs_both_ways_is_done_and_undone(start, tmp_path):
-    command = start("record", "task=relocate", *PATIENT, "teleop.timeout=1", "episodes=2", "out=demos")
+    command = start("record", "task=relocate", "camera=none", *PATIENT, "episodes=2", "out=demos")
     assert command.finish()["episodes"] == 2
     ways = [stored.load().observations["state"][0, -1] for stored in EpisodeStore(tmp_path / "demos").episodes()]
     assert sorted(ways) == [0, 1]

@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 LAPTOP, TABLET = {"width": 1366, "height": 768}, {"width": 820, "height": 1100}
 PATIENCE_MS = 60_000
 # Lenient, since Chromium shares the cores. A stick that only times out would then stay pushed for two seconds.
-PATIENT = ["safety.state_timeout=2", "safety.command_timeout=0.5", "camera.timeout=2", "teleop.timeout=2"]
+BESIDE_CHROMIUM = ["safety.state_timeout=2", "safety.command_timeout=0.5", "camera.timeout=2", "teleop.timeout=2"]
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from robot_rl.core import signals
 from robot_rl.core.episode import Episode, EpisodeInfo
 from robot_rl.settings.loading import load_config
 
@@ -23,6 +24,14 @@ ROOT = Path(__file__).parents[2]
 ROBOT_RL = str(Path(sys.executable).with_name("robot-rl"))
 WITH_PLUGINS = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, (ROOT / "tests" / "support" / "devices", ROOT)))}
 POINT_ARM = ["robot=plugin", "robot.driver=plugins:PointArm", "task=reach_pose"]
+PATIENT = [
+    "safety.state_timeout=1",
+    "safety.command_timeout=1",
+    "robot.target_timeout=1",
+    "camera.timeout=1",
+    "teleop.timeout=1",
+]
+"""A busy machine can stall a process for the 0.2 s of the watchdogs, whose timing has tests on a manual clock."""
 SMALL_AGENT = [
     "camera.size=16",
     "agent.batch_size=16",
@@ -104,7 +113,13 @@ class Command:
         self._out, self._err = (folder / f".{time.monotonic_ns()}.{name}" for name in ("out", "err"))
         with self._out.open("w") as out, self._err.open("w") as err:
             self.process = subprocess.Popen(
-                [*program, *map(str, arguments)], cwd=folder, stdout=out, stderr=err, stdin=stdin, env=env
+                [*program, *map(str, arguments)],
+                cwd=folder,
+                stdout=out,
+                stderr=err,
+                stdin=stdin,
+                env=env,
+                preexec_fn=signals.stop_with_parent,  # a killed pytest leaves no cell running
             )
 
     @property

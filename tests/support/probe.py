@@ -1,14 +1,17 @@
 """A node from which tests watch and call a running job, as a user's node would."""
 
+import time
 from contextlib import closing, contextmanager
 
+import numpy as np
 from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.srv import SetParameters
+from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
 from robot_rl.acting.operator_requests import REQUESTS
 from robot_rl.nodes.common import messages
-from robot_rl.nodes.common.base import JobNode, ros_context
+from robot_rl.nodes.common.base import RELIABLE, JobNode, ros_context
 from robot_rl.nodes.common.listeners import Latest, LatestStatus
 from robot_rl.processes.job import Job
 from robot_rl.settings.loading import load_config
@@ -65,4 +68,18 @@ class Probe(JobNode):
 @contextmanager
 def probing(namespace):
     with ros_context() as context, closing(Probe(namespace, context)) as probe:
+        yield probe
+
+
+@contextmanager
+def swaying(namespace):
+    """A probe whose `stick` moves the tool to and fro during episodes."""
+    with probing(namespace) as probe:
+        sticks = probe.create_publisher(Joy, "teleop/joy", RELIABLE)
+
+        def report():
+            push = 0.8 * np.sign(np.sin(8 * time.time())) if probe.actor.content.get("phase") == "acting" else 0.0
+            sticks.publish(messages.joy_message(np.array([0, push, 0, 0, 0, 0]), probe.header("stick")))
+
+        probe.stick = probe.create_timer(0.02, report)
         yield probe
