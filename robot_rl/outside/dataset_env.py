@@ -36,4 +36,4 @@ class DatasetEnv(gymnasium.Env):
         )
 
 
-gymnasium.register(ID, DatasetEnv)
+gymnasium.register(ID, f"{__name__}:{DatasetEnv.__name__}")

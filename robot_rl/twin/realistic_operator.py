@@ -65,6 +65,13 @@ class Supervision:
         self._rng, self._takeovers = rng, 0
         self._watch()
 
+    def _watch(self) -> None:
+        rng = self._rng
+        self._best, self._waited = np.inf, 0
+        self._held: int | None = None  # decisions in control; negative while reaching for the stick
+        self._patience = np.clip(_PATIENCE_MEDIAN * rng.lognormal(0, _PATIENCE_SPREAD), *_PATIENCE_RANGE)
+        self._wrong_way, self._lead = rng.uniform(*_WRONG_WAY), rng.uniform(*_LEAD) * _DISTRUST**self._takeovers
+
     def in_control(self, distance: float) -> bool:
         """Call it at each decision, with the scene's way left in m."""
         if self._held is None:
@@ -80,13 +87,6 @@ class Supervision:
             self._watch()
             return False
         return self._held > 0
-
-    def _watch(self) -> None:
-        rng = self._rng
-        self._best, self._waited = np.inf, 0
-        self._held: int | None = None  # decisions in control; negative while reaching for the stick
-        self._patience = np.clip(_PATIENCE_MEDIAN * rng.lognormal(0, _PATIENCE_SPREAD), *_PATIENCE_RANGE)
-        self._wrong_way, self._lead = rng.uniform(*_WRONG_WAY), rng.uniform(*_LEAD) * _DISTRUST**self._takeovers
 
 
 class _GentleHand(Hand):
