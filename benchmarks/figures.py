@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 from commands import RESULTS, ROOT
 from matplotlib.figure import Figure
 from PIL import Image
-from tasks import TASKS
+from tasks import TASKS, YARDSTICKS
 
 from robot_rl.acting.status import ActorStatus
 from robot_rl.bench.study import load_studies
@@ -54,10 +55,10 @@ def draw_comparison() -> None:
     learning_curves(study).savefig(ROOT / "docs" / "comparison.png", dpi=100)
 
 
-def draw_tasks() -> None:
+def draw_tasks(tasks: Sequence[str] = (*TASKS, *YARDSTICKS)) -> None:
     """For each task: a demo's start, middle and end, and the policy's two views in the middle."""
     (ROOT / "docs" / "tasks").mkdir(exist_ok=True)
-    for task in TASKS:
+    for task in tasks:
         scenes, views = film_demo(task)
         middle = len(scenes) * 3 // 5
         seen = np.vstack([view.repeat(2, 0).repeat(2, 1) for view in views[middle]])

@@ -86,7 +86,10 @@ BENCHMARKS: dict[str, Callable[[int], dict[str, Any]]] = {
     "blank": lambda seed: train("blank", seed, BUDGET, "robot.blank_cameras=true", "transport=local"),
     "reach": lambda seed: train("reach", seed, "task=reach"),
     "deploy": lambda seed: robot_rl("deploy", f"policy={RUNS}/peg_insert-{seed}.onnx", "episodes=100"),
-    **{f"open_loop_{task}": partial(tasks.open_loop, task) for task in ("peg_insert", "reach", *tasks.TASKS)},
+    **{
+        f"open_loop_{task}": partial(tasks.open_loop, task)
+        for task in ("peg_insert", "reach", *tasks.TASKS, *tasks.YARDSTICKS)
+    },
     **{f"task_{name}": partial(tasks.learn, name) for name in tasks.RUNS_BY_NAME},
     **{f"cloning_{task}": partial(tasks.clone, task) for task in tasks.TASKS},
     "task_relocate_whole_budget": partial(tasks.learn, "relocate", stages=tasks.CHECKS[-1:]),

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from commands import ROOT, RUNS, robot_rl
+from operators import driving_style
 
 from robot_rl.acting.env import RobotEnv
 from robot_rl.acting.status import ActorStatus
@@ -18,6 +19,7 @@ from robot_rl.runs.run_folder import RunFolder
 from robot_rl.settings.loading import load_config
 
 TASKS = ("pcb_insert", "usb_insert", "cable_route", "relocate", "handover", "flip")
+YARDSTICKS = ("push", "buttons", "obstacle", "lab_peg", "lab_usb")
 RUNS_BY_NAME = {
     **{task: [f"task={task}"] for task in TASKS},
     "usb_insert": ["task=usb_insert", "demo_episodes=30"],
@@ -102,6 +104,8 @@ def open_loop(task: str, seed: int) -> dict[str, Any]:
         "operator_attempts": attempts,
         "operator_successes": len(demos),
         "operator_cycle_seconds": round(float(np.mean([demo.seconds for demo in demos])), 2),
+        "operator_collisions": sum(bool(demo.info.collided) for demo in demos),
+        "operator_style": driving_style(demos),
         "replay_successes": successes,
     }
 
@@ -109,10 +113,13 @@ def open_loop(task: str, seed: int) -> dict[str, Any]:
 def _replay(env: RobotEnv, actions: np.ndarray, start: int) -> bool:
     try:
         env.reset(options={"start_seed": start})
-        return any(env.step(action)[2] for action in np.pad(actions, ((0, 10), (0, 0))))
+        for action in np.pad(actions, ((0, 10), (0, 0))):
+            *_, ended, _, info = env.step(action)
+            if ended:
+                return bool(info["success"])
     except RobotError:
         env.robot.recover()
-        return False
+    return False
 
 
 def score(folder: object, seed: int, trials: int) -> dict[str, Any]:
