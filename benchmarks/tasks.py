@@ -85,8 +85,8 @@ def relocate_for_an_hour(seed: int) -> dict[str, Any]:
     }
 
 
-def open_loop(task: str, seed: int) -> dict[str, Any]:
-    """The operator's first 20 successes, each replayed from five trial starts, with a second to spare."""
+def open_loop(task: str, seed: int, trials: int = 100) -> dict[str, Any]:
+    """The operator's first 20 successes, replayed in turn from trial starts, with a second to spare."""
     config, status = load_config([f"task={task}", "camera.names=[]", "agent.nudge=0", FRESH_STARTS]), ActorStatus()
     demos, attempts, successes = [], 0, 0
     with closing(LockstepRobot(config, status, demonstrate=True)) as robot:
@@ -97,7 +97,7 @@ def open_loop(task: str, seed: int) -> dict[str, Any]:
             attempts += 1
     with closing(LockstepRobot(config.in_lockstep("none"), status)) as robot:
         env = build_env(config, robot)
-        for index in range(100):
+        for index in range(trials):
             actions = demos[index % len(demos)].actions
             successes += _replay(env, actions, start_seed("trial", seed, index))
     return {
@@ -106,6 +106,7 @@ def open_loop(task: str, seed: int) -> dict[str, Any]:
         "operator_cycle_seconds": round(float(np.mean([demo.seconds for demo in demos])), 2),
         "operator_collisions": sum(bool(demo.info.collided) for demo in demos),
         "operator_style": driving_style(demos),
+        "replay_trials": trials,
         "replay_successes": successes,
     }
 
