@@ -92,3 +92,34 @@ def test_an_arm_may_be_ones_own_and_must_have_motors(lockstep, own, monkeypatch)
         load_config(["robot.arm=my_arm.xml"])
     with pytest.raises(ConfigError, match="Did you mean 'ur5e'"):
         load_config(["robot.arm=ur5"])
+
+
+def extend(own, members):
+    edit(own / "scene.py", "    def distance", f"    {members}\n\n    def distance")
+
+
+def test_a_scene_may_remember_a_contact_and_fail_on_it(lockstep, own):
+    extend(own, 'def update_memory(self, truth): return {"touched": truth.touching("tool", "button")}')
+    extend(own, 'def has_failed(self, truth): return truth.memory["touched"]')
+    extend(own, 'keep_off = ("box",)')  # which carries the button
+    actor, _ = lockstep(f"task={own}/task.yaml", "camera=none", demonstrate=True)
+    info = actor.run_episode(None, "demo", 0, start_seed("demo", 0, 0)).info
+    assert (info.ending, info.collided) == ("failure", True)
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ('keep_off = "box"', "PressButton.keep_off is 'box'"),
+        ('keep_off = ("bux",)', "Did you mean 'box'"),
+        ('def update_memory(self, truth): return {"at": truth.tool.position}', "a dict with text keys"),
+        ('def update_memory(self, truth): return {"log": "x" * 10_000}', "at most 10000 characters"),
+        ("def has_failed(self, truth): pass", "PressButton.has_failed returned None"),
+        ('def colours(self, truth): return {"lamp": (255, 0, 0, 1)}', "four numbers from 0 to 1"),
+        ('def colours(self, truth): return {"lamp": (1, 0, 0, 1)}', "'lamp'"),
+    ],
+)
+def test_a_mistake_in_following_an_episode_is_named(lockstep, own, members, message):
+    extend(own, members)
+    with pytest.raises(ConfigError, match=message):
+        lockstep(f"task={own}/task.yaml", "camera=none")

@@ -13,10 +13,13 @@ from probe import probing
 from sensor_msgs.msg import Joy
 
 from robot_rl.core.errors import ConfigError, RobotError, RobotRLError
+from robot_rl.core.pose import Pose
+from robot_rl.core.state import Command
 from robot_rl.nodes.client.robot import RosRobot
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import JOY, RELIABLE
 from robot_rl.nodes.common.listeners import Latest
+from robot_rl.nodes.common.truth import TruthListener
 from robot_rl.processes.job import Job
 from robot_rl.processes.supervisor import Supervisor
 from robot_rl.settings.cell_fit import require_fit
@@ -101,3 +104,19 @@ def test_two_arms_may_have_a_cell_each():
         require_fit(first, asked, 1)
     with pytest.raises(RobotRLError, match=r"task\.second_arm\.reset\.timeout"):
         require_fit(load_config(["task=handover", "task.second_arm.reset.timeout=3"]), asked, 1)
+
+
+def test_the_twins_contacts_reach_the_actor_and_a_reset_through_its_room_clears_them(cell):
+    probe = cell("task=obstacle", "camera.names=[]", "teleop=none")
+    robot, truth = RosRobot(probe), TruthListener(probe)
+    robot.connect()
+    probe.expect(lambda: not truth.missing())
+    wall = Pose.of([*truth.truth().bodies["wall"].position[:2], 0.012], probe.config.task.start.quaternion)
+    assert not robot.read().collided
+    for _ in range(100):
+        robot.command(Command(wall))
+        if collided := robot.read().collided:
+            break
+    assert collided
+    robot.reset(1)
+    assert robot.read().collided is False

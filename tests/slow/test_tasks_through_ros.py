@@ -20,3 +20,11 @@ def test_a_task_that_runs_both_ways_is_done_and_undone(start, tmp_path):
     assert command.finish()["episodes"] == 2
     ways = [stored.load().observations["state"][0, -1] for stored in EpisodeStore(tmp_path / "demos").episodes()]
     assert sorted(ways) == [0, 1]
+
+
+def test_the_operator_sees_what_the_scene_remembers_and_each_episode_begins_afresh(start, tmp_path):
+    command = start(
+        "record", "task=buttons", *PATIENT, "camera.names=[]", "teleop.timeout=1", "episodes=2", "out=demos"
+    )
+    assert command.finish()["episodes"] == 2
+    assert all(stored.info.steps > 20 for stored in EpisodeStore(tmp_path / "demos").episodes())
