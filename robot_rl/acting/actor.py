@@ -54,6 +54,8 @@ class Actor:
         """What a person must do, and confirm, before each episode."""
         self.stuck: StuckSettings | None = None
         """When a policy's episode is cut short, so that the reset can free the tool."""
+        self.force_limit: float | None = None
+        """The task's, in N, by which trials are judged."""
         self.camera_fault: Callable[[Observation, dict[str, Any]], str] = lambda observation, info: ""
         """Why a policy must not go on from an observation and its info; empty if it may."""
         self.recovery_seconds = 10.0

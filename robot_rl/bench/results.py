@@ -60,8 +60,15 @@ class FinalScore(Settings):
     peak_force: float
     collisions: int | None = None
     """The trials in which a tool touched something in `Scene.keep_off`. None where nothing is."""
+    within_force_limit: int | None = Field(None, ge=0)
+    """The trials whose peak force was at most `task.force_limit`. None without one."""
     successes_at_last_step: int | None = Field(None, ge=0)
     """Of an outside task: the same starts run to their full length, and judged by the last step alone."""
+
+    def __str__(self) -> str:
+        counts = {"touched an obstacle": self.collisions, "kept to the force limit": self.within_force_limit}
+        said = [f"{count} {what}" for what, count in counts.items() if count is not None]
+        return ", ".join([f"{self.successes} of {self.trials}", *said])
 
 
 class Episodes(Settings):

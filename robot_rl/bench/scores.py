@@ -10,6 +10,7 @@ from robot_rl.bench.results import FinalScore, Snapshot, fatal_failures, first_r
 from robot_rl.core.signals import check_quit
 from robot_rl.data import container
 from robot_rl.data.weights import Weights
+from robot_rl.evaluation.tally import OPTIONAL_COUNTS
 from robot_rl.jobs.rewards import with_ground_truth
 from robot_rl.jobs.runner import lockstep_actor
 from robot_rl.jobs.trials import run_trials
@@ -59,12 +60,13 @@ class Scorer:
         config = self._config
         score = self._score(weights, first_start=config.eval_episodes)
         kept = {key: score[key] for key in ("successes", "cycle_seconds", "peak_force")}
+        kept |= {key: score.get(key) for key in OPTIONAL_COUNTS}
         if gym := config.task.gym:
             # A trial that never succeeds does not at its last step either.
             if gym.success_at == "first" and score["successes"]:
                 score = self._score(weights, config=_judged_at_last_step(config), first_start=config.eval_episodes)
             kept["successes_at_last_step"] = score["successes"]
-        return FinalScore(trials=score["episodes"], collisions=score.get("collisions"), **kept)
+        return FinalScore(trials=score["episodes"], **kept)
 
     def save(self) -> None:
         self._count("training")

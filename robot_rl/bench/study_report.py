@@ -95,7 +95,7 @@ def _run_row(run: Result) -> list[str]:
         str(run.seed),
         *(_number(Number(value, not run.reached), 2) for value in (run.minutes_to_95, run.human_minutes)),
         "none" if run.last_takeover_minute is None else f"{run.last_takeover_minute:.2f}",
-        f"{run.final.successes} of {run.final.trials}",
+        str(run.final),
         f"{run.snapshots[-1].robot_seconds / 60:.2f}",
         "none" if run.final.cycle_seconds is None else f"{run.final.cycle_seconds:.2f}",
         f"{sum(run.cpu_seconds.values()) / 60:.1f}",

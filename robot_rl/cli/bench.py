@@ -94,9 +94,7 @@ def _on_ray(runs: Sequence[BenchRun], root: Path, cluster: str) -> Iterator[tupl
 
 def _announce(each: BenchRun, result: Result) -> None:
     minutes = f"{'' if result.reached else '> '}{result.minutes_to_95:g}"
-    _log.info(
-        "%s: %s minutes to 95%%; at the end %d of %d.", each.name, minutes, result.final.successes, result.final.trials
-    )
+    _log.info("%s: %s minutes to 95%%; at the end %s.", each.name, minutes, result.final)
 
 
 def _read(arguments: Sequence[str]) -> tuple[list[BenchRun], Path, str | None]:

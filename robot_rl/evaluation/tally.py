@@ -9,6 +9,8 @@ from robot_rl.evaluation import intervals
 
 WINDOW = 20
 """Rates are over this many of the latest episodes."""
+OPTIONAL_COUNTS = ("collisions", "within_force_limit")
+"""The counts of trials that a score has only if the task has something to keep off, or a force limit."""
 
 
 def succeeded_alone(info: EpisodeInfo) -> bool:
@@ -56,8 +58,11 @@ def human_time(infos: Sequence[EpisodeInfo]) -> dict[str, Any]:
     }
 
 
-def score(trials: Sequence[EpisodeInfo], seconds: Sequence[float]) -> dict[str, Any]:
-    """The result of trials that lasted `seconds` each. One that needed a takeover is no success."""
+def score(trials: Sequence[EpisodeInfo], seconds: Sequence[float], force_limit: float | None = None) -> dict[str, Any]:
+    """The result of trials that lasted `seconds` each. One that needed a takeover is no success.
+
+    Collisions, and trials within `force_limit` (N), are counted over successes and failures alike.
+    """
     cycles = [duration for info, duration in zip(trials, seconds, strict=True) if succeeded_alone(info)]
     collided = [info.collided for info in trials if info.collided is not None]
     return {
@@ -68,6 +73,7 @@ def score(trials: Sequence[EpisodeInfo], seconds: Sequence[float]) -> dict[str, 
         "cycle_seconds": round(fmean(cycles), 3) if cycles else None,
         "peak_force": round(max((info.peak_force for info in trials), default=0.0), 2),
         **({"collisions": sum(collided)} if collided else {}),
+        **({"within_force_limit": sum(info.peak_force <= force_limit for info in trials)} if force_limit else {}),
     }
 
 
@@ -79,12 +85,12 @@ def compare(names: Sequence[str], scores: Sequence[dict[str, Any]]) -> dict[str,
         row["lead_over_first"] = [round(end, 3) for end in intervals.difference(count, counts[0])]
     successes = sum(each["successes"] for each in scores)
     seconds = sum(each["successes"] * (each["cycle_seconds"] or 0) for each in scores)
-    collisions = [each["collisions"] for each in scores if "collisions" in each]
+    counted = [key for key in OPTIONAL_COUNTS if any(key in each for each in scores)]
     return {
         "episodes": sum(each["episodes"] for each in scores),
         "successes": successes,
         "cycle_seconds": round(seconds / successes, 3) if successes else None,
         "peak_force": max(each["peak_force"] for each in scores),
-        **({"collisions": sum(collisions)} if collisions else {}),
+        **{key: sum(each.get(key, 0) for each in scores) for key in counted},
         "policies": rows,
     }

@@ -36,6 +36,7 @@ def build_actor(
     actor.stuck = config.task.stuck
     if attended or config.robot.kind != "twin":  # a real cell needs its part put back, whoever watches
         actor.prompt = " ".join(arm.reset.prompt for arm in config.task.arms if arm.reset.prompt)
+    actor.force_limit = config.task.force_limit
     return actor
 
 

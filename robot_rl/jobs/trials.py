@@ -82,7 +82,7 @@ def run_trials(
         pass
     finally:
         progress.finish()
-        scores = [tally.score(*each) for each in zip(trials, seconds, strict=True)]
+        scores = [tally.score(*each, actor.force_limit) for each in zip(trials, seconds, strict=True)]
         # Logged here, so that an hour of trials is not lost with a node that fails at the end.
         for name, score in zip(names, scores, strict=False):
             _log.info("%s: %d of %d succeeded", name, score["successes"], score["episodes"])

@@ -15,7 +15,7 @@ from robot_rl.core.pose import Pose
 from robot_rl.core.scene import Scene
 from robot_rl.core.settings import Settings, SparseSettings
 from robot_rl.core.spec import ActionScale, Gains, WrenchScale
-from robot_rl.core.units import Hertz
+from robot_rl.core.units import Hertz, Newtons
 from robot_rl.outside.settings import GymSettings
 from robot_rl.twin.scenes import find_scene
 from robot_rl.twin.scenes.reach import FixedGoal
@@ -24,7 +24,7 @@ _MAX_ARM_RATE = 50
 _TURN_ROUNDING = 0.005  # rad, for a quaternion that is written with three decimals
 _ARM_KEYS = (
     "scene", "goal", "gripper", "two_way", "action_scale", "wrench", "gains", "workspace", "reset", "second_arm",
-    "stuck", "operator",
+    "stuck", "operator", "force_limit",
 )  # fmt: skip
 # Every arm's task has these two, so the arm's code never checks for them. An outside task's are never read or stored.
 _NO_ARM = {"workspace": {"low": (0, 0, 0), "high": (0.1, 0.1, 0.1)}, "reset": {"position": (0.05, 0.05, 0.05)}}
@@ -57,6 +57,8 @@ class TaskSettings(SparseSettings):
     """Steps a second. An arm's is at most 50, and on the twin it must divide 50."""
     max_steps: int = Field(100, ge=1, le=2000)
     """Until a time-out."""
+    force_limit: Newtons | None = Field(None, ge=1, le=500)
+    """What the parts can bear. Scores count the trials that keep to it; only `safety` enforces a limit."""
     action_scale: ActionScale = ActionScale()
     wrench: WrenchScale | None = None
     gains: Gains = Gains()
@@ -69,7 +71,8 @@ class TaskSettings(SparseSettings):
     def _unused_keys(self) -> tuple[str, ...]:
         if self.gym:
             return _ARM_KEYS
-        return ("gym", "operator") if self.operator == "brisk" else ("gym",)
+        newer = {"operator": self.operator == "brisk", "force_limit": self.force_limit is None}
+        return ("gym", *(key for key, is_default in newer.items() if is_default))
 
     @model_validator(mode="before")
     @classmethod

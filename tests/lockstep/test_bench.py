@@ -130,6 +130,16 @@ def test_an_interrupted_run_resumes_without_losing_a_snapshot_and_can_go_on_to_t
     assert result.robot_minutes >= 0.2
 
 
+def test_the_final_score_counts_collisions_and_gentle_trials_where_the_task_asks(benched, tmp_path, caplog):
+    caplog.set_level("INFO")
+    brief = ["demo_episodes=0", "agent.demo_share=0", "task.max_steps=3", "stop.robot_minutes=0.005"]
+    run_bench(tmp_path, "tasks=[obstacle]", "agents=[rlpd]", "task.force_limit=25", *brief)
+    plain, final = (Result.read(next(folder.glob("results/*.json"))).final for folder in (benched, tmp_path))
+    assert (plain.collisions, plain.within_force_limit) == (None, None)
+    assert (final.collisions, final.within_force_limit) == (0, 2)
+    assert "0 of 2, 0 touched an obstacle, 2 kept to the force limit" in caplog.text
+
+
 def test_a_task_without_successes_is_refused(tmp_path):
     with pytest.raises(ConfigError, match="counts successes"):
         bench.run(["tasks=[pendulum]", f"out={tmp_path}/results", f"run_dir={tmp_path}/runs"])

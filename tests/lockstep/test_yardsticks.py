@@ -6,7 +6,7 @@ import pytest
 from robot_rl.core.errors import ConfigError
 from robot_rl.core.pose import Pose, norm
 from robot_rl.core.seeds import start_seed
-from robot_rl.evaluation.tally import score
+from robot_rl.evaluation.tally import compare, score
 from robot_rl.settings.loading import load_config
 from robot_rl.twin.skills import TOOL_DOWN
 
@@ -66,7 +66,17 @@ def test_the_straight_way_hits_the_wall_and_is_counted(lockstep):
     assert robot.twin.truth().touching("wall", "tool")
     clear = actor.run_episode(Beeline(robot, lambda truth: [0.5, -0.065, 0.012]), "trial", 1, 1)
     assert [(each.info.ending, each.info.collided) for each in (hit, clear)] == [("timeout", True), ("timeout", False)]
-    assert score([hit.info, clear.info], [2, 2])["collisions"] == 1
+    both, one = score([hit.info, clear.info], [2, 2], force_limit=3), score([hit.info], [2], force_limit=3)
+    totals = compare(["both", "one"], [both, one])
+    assert [(each["collisions"], each["within_force_limit"]) for each in (both, totals)] == [(1, 1), (2, 1)]
+
+
+def test_a_task_names_its_cameras_unless_the_command_does(lockstep):
+    actor, robot = lockstep("task=push", "teleop=none", "task.max_steps=1")
+    seen = actor.run_episode(Beeline(robot, lambda truth: truth.tool.position), "trial", 0, 1).observations
+    assert set(seen) == {"front", "wrist_1", "state"}
+    assert load_config(["task=push", "camera.names=[wrist_1]"]).spec.camera_names == ["wrist_1"]
+    assert load_config(["task=push", "camera=none"]).spec.camera_names == []
 
 
 def test_only_the_reset_may_rise_above_the_wall(lockstep):
@@ -82,7 +92,7 @@ def test_only_the_reset_may_rise_above_the_wall(lockstep):
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("task.reset.room.high=[0.59,0.085,0.01]", "reset.room must contain the workspace"),
+        ("task.reset.room.high=[0.59,0.085,0.015]", "reset.room must contain the workspace"),
         ("task.reset.waypoints=[[0.5,0,0.07]]", "reset.waypoints must lie inside reset.room"),
         ("task.reset.room=null", "reset.waypoints must lie inside the workspace"),
         ("task.reset.position=[0.5,0,0.05]", "must lie inside the workspace"),
