@@ -2,9 +2,13 @@
 
 import importlib.util
 import os
+import socket
+import tempfile
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from string import Template
+from typing import IO
 
 from robot_rl.core.errors import ConfigError
 from robot_rl.processes.old_ros import OLD_RELEASES, OldNode, find_old_nodes
@@ -12,6 +16,8 @@ from robot_rl.settings.fleet import FleetSettings
 
 _PROFILE = Path(__file__).with_name("loopback.xml")
 _FLEET_TEMPLATE, _FLEET_PROFILE = Path(__file__).with_name("fleet.xml"), "robot_rl_fleet.xml"
+_PEERS_TEMPLATE, _PEERS_PROFILE = Path(__file__).with_name("peers.xml"), ".robot_rl_peers.xml"
+_LOCATOR = "<locator><udpv4><address>{}</address></udpv4></locator>"
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 
 
@@ -57,8 +63,10 @@ def discovery_variables(environment: Mapping[str, str] = os.environ) -> dict[str
         return {}
     if _is_set_up_by_user(environment):
         return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
-    # LOCALHOST would add a transport that listens on every interface. SYSTEM_DEFAULT leaves it to the profile.
-    return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT", _PROFILE_VARIABLES[0]: str(_PROFILE)}
+    peers = environment.get("ROS_STATIC_PEERS")
+    profile = _peers_profile(peers).name if peers else str(_PROFILE)
+    # LOCALHOST would add shared memory, and listen on every interface. SYSTEM_DEFAULT leaves it to the profile.
+    return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT", _PROFILE_VARIABLES[0]: profile}
 
 
 def describe_reach() -> str:
@@ -76,21 +84,38 @@ def fleet_variables(fleet: FleetSettings, folder: Path) -> dict[str, str]:
     """What to add beyond `discovery_variables` for the node that talks to the peers. Its profile goes in `folder`."""
     if not (routes := fleet.routes()):
         return {}
-    if _is_set_up_by_user(os.environ):
+    if _is_set_up_by_user(os.environ) or os.environ.get("ROS_STATIC_PEERS"):
         return {"ROS_STATIC_PEERS": ";".join(filter(None, [os.environ.get("ROS_STATIC_PEERS"), *routes]))}
     ours, theirs = sorted({"127.0.0.1", *routes.values()}), ["127.0.0.1", *routes]
-    address = "<address>{}</address>"
-    locator = f"<locator><udpv4>{address}</udpv4></locator>"
     profile = Template(_FLEET_TEMPLATE.read_text()).substitute(
-        interfaces="".join(map(address.format, ours)),
-        ours="".join(map(locator.format, ours)),
-        theirs="".join(map(locator.format, theirs)),
+        interfaces="".join(map("<address>{}</address>".format, ours)),
+        ours="".join(map(_LOCATOR.format, ours)),
+        theirs="".join(map(_LOCATOR.format, theirs)),
     )
     (folder / _FLEET_PROFILE).write_text(profile)
     return {_PROFILE_VARIABLES[0]: str(folder / _FLEET_PROFILE)}
 
 
+@cache
+def _peers_profile(peers: str) -> IO[str]:
+    """For the value of ROS_STATIC_PEERS. The file lasts as long as this process, so each makes its own."""
+    addresses = ["127.0.0.1"]
+    for peer in filter(None, map(str.strip, peers.split(";"))):
+        try:
+            addresses.append(socket.gethostbyname(peer))
+        except (OSError, UnicodeError) as error:
+            raise ConfigError(
+                f"Cannot find '{peer}' of ROS_STATIC_PEERS: {error}. It takes hosts, with ';' between them."
+            ) from error
+    locators = "".join(map(_LOCATOR.format, dict.fromkeys(addresses)))
+    file = tempfile.NamedTemporaryFile("w", suffix=_PEERS_PROFILE)  # noqa: SIM115
+    file.write(Template(_PEERS_TEMPLATE.read_text()).substitute(peers=locators))
+    file.flush()
+    return file
+
+
 def _is_set_up_by_user(environment: Mapping[str, str]) -> bool:
-    own_profile = any(environment.get(name) not in (None, "", str(_PROFILE)) for name in _PROFILE_VARIABLES)
+    profiles = filter(None, map(environment.get, _PROFILE_VARIABLES))
+    own_profile = any(path != str(_PROFILE) and not path.endswith(_PEERS_PROFILE) for path in profiles)
     fast_dds = environment.get("RMW_IMPLEMENTATION", "rmw_fastrtps").startswith("rmw_fastrtps")
-    return bool(environment.get("ROS_STATIC_PEERS") or own_profile or not fast_dds)
+    return own_profile or not fast_dds

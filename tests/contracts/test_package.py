@@ -3,6 +3,7 @@
 import importlib.util
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 from helpers import ROOT
@@ -43,7 +44,16 @@ def test_the_robot_side_loads_neither_torch_nor_mujoco():
 
 def test_discovery_leaves_this_machine_only_for_named_peers():
     assert discovery_variables({"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"})["FASTRTPS_DEFAULT_PROFILES_FILE"]
-    assert discovery_variables({"ROS_STATIC_PEERS": "gpu-box"}) == {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    peers = {"ROS_STATIC_PEERS": "127.0.0.2; 127.0.0.3"}
+    variables = discovery_variables(peers)
+    profile = ElementTree.parse(variables["FASTRTPS_DEFAULT_PROFILES_FILE"])
+    named = [each.text for each in profile.iterfind(".//{*}initialPeersList//{*}address")]
+    assert named == ["127.0.0.1", "127.0.0.2", "127.0.0.3"]
+    assert discovery_variables(peers | variables) == variables  # a node does not take it for the user's profile
+    own = {"FASTRTPS_DEFAULT_PROFILES_FILE": "lab.xml"}
+    assert discovery_variables(peers | own) == {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    with pytest.raises(ConfigError, match=r"'a\.\.b' of ROS_STATIC_PEERS"):
+        discovery_variables({"ROS_STATIC_PEERS": "a..b"})
 
 
 @pytest.mark.skipif(importlib.util.find_spec("ros_wheels_bootstrapper") is None, reason="needs the ROS 2 wheels")

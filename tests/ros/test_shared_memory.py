@@ -2,9 +2,13 @@
 
 import os
 import signal
+import sys
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+import pytest
 from helpers import unique_namespace, wait_for
+from machines import Machine, Wire, can_make_machines
 from probe import probing
 
 from robot_rl.processes.discovery import discovery_variables
@@ -13,11 +17,44 @@ from robot_rl.processes.node_process import NodeProcess
 from robot_rl.processes.supervisor import JOB_FILE
 from robot_rl.settings.loading import load_config
 
+THEIR_CONTROLLER = """
+import rclpy
+from std_msgs.msg import Bool
+rclpy.init()
+node = rclpy.create_node("controller")
+node.create_subscription(Bool, "target", node.create_publisher(Bool, "state", 1).publish, 1)
+rclpy.spin(node)
+"""
+OUR_NODE = """
+from std_msgs.msg import Bool
+from robot_rl.nodes.common.base import JobNode, ros_context
+from robot_rl.processes.job import Job
+from robot_rl.settings.loading import load_config
+with ros_context() as context:
+    node, heard = JobNode("ours", Job.create("env", load_config([])), context), []
+    node.create_subscription(Bool, "/state", heard.append, 1)
+    targets = node.create_publisher(Bool, "/target", 1)
+    assert node.spin_until(lambda: heard or targets.publish(Bool()), 20)
+    print(open("/proc/self/maps").read())
+"""
+
 
 def test_no_node_listens_on_shared_memory():
     """Peers unlink the port that a thawing process rebuilds. That race is too rare to wait for in a test."""
     with probing(unique_namespace()):
         assert "/dev/shm/fast" not in Path("/proc/self/maps").read_text()
+
+
+@pytest.mark.skipif(not can_make_machines(), reason="network namespaces take root")
+def test_a_static_peer_with_the_defaults_of_ros_is_reached_without_shared_memory(tmp_path):
+    with ExitStack() as stack:
+        ours, theirs = (stack.enter_context(closing(Machine(tmp_path / name))) for name in ("ours", "theirs"))
+        stack.enter_context(closing(Wire(ours, theirs, loss=0, delay=0)))
+        clean = ["env", "-u", "FASTRTPS_DEFAULT_PROFILES_FILE", "-u", "ROS_AUTOMATIC_DISCOVERY_RANGE"]
+        theirs.start("-c", THEIR_CONTROLLER, program=[*clean, f"ROS_LOG_DIR={tmp_path}", sys.executable])
+        maps = ours.run(*clean, f"ROS_STATIC_PEERS={Wire.ADDRESSES[1]}", sys.executable, "-c", OUR_NODE).decode()
+    assert "libfastrtps" in maps
+    assert "/dev/shm/fast" not in maps
 
 
 def test_a_killed_node_leaves_no_segment_behind(tmp_path):

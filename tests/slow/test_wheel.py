@@ -27,7 +27,7 @@ def test_the_wheel_trains_from_any_folder(start, tmp_path):
     subprocess.run(build, check=True, timeout=120)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert sum(name.endswith(".launch.py") for name in wheel.namelist()) == 4
-        assert "robot_rl/processes/loopback.xml" in wheel.namelist()
+        assert {f"robot_rl/processes/{name}.xml" for name in ("loopback", "peers", "fleet")} <= set(wheel.namelist())
         assert "robot_rl/console/page/index.html" in wheel.namelist()
         wheel.extractall(tmp_path / "site")
     environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}

@@ -43,8 +43,8 @@ class Machine:
     def run(self, *command):
         return subprocess.run([*self._enter, *map(str, command)], check=True, capture_output=True, timeout=30).stdout
 
-    def start(self, *arguments):
-        self._commands.append(Command(self.folder, *arguments, program=(*self._enter, ROBOT_RL)))
+    def start(self, *arguments, program=(ROBOT_RL,)):
+        self._commands.append(Command(self.folder, *arguments, program=(*self._enter, *program)))
         return self._commands[-1]
 
     def mount_disk(self, name, megabytes):
