@@ -18,8 +18,15 @@ from robot_rl.settings.loading import load_config
 
 sys.path[1:1] = [str(ROOT / "tests" / "support"), str(ROOT / "tests" / "support" / "devices")]
 
-TRIALS = 20
-VICTIMS = ("actor", "controller", "camera_eye", "teleop")
+TRIALS = 5
+"""Of each hold, for each seed."""
+HOLD_CASES = {
+    "controller": ("controller", False),
+    "camera_eye": ("camera_eye", False),
+    "teleop": ("teleop", False),
+    "actor_during_reset": ("actor", True),
+    "actor": ("actor", False),  # last, since it leaves no stop that would hide the arm's
+}
 
 
 def export(seed: int) -> dict[str, Any]:
@@ -63,36 +70,24 @@ def _worst(trials: list[dict[str, float]]) -> dict[str, Any]:
         "trials": len(trials),
         "worst_seconds": round(max(trial["seconds"] for trial in trials), 3),
         "worst_millimetres": round(1000 * max(trial["metres"] for trial in trials), 1),
+        "lowest_speed": round(min(trial["speed"] for trial in trials), 3),
         "mean_speed": round(float(np.mean([trial["speed"] for trial in trials])), 3),
     }
 
 
-def hold_frozen() -> dict[str, Any]:
-    """The same nodes go through all trials, so each also shows that they worked again after the last."""
+def holds(how: signal.Signals, seed: int) -> dict[str, Any]:
+    """One cell goes through a seed's trials, so each also shows that it worked again after the last.
+
+    Killed nodes are replaced between trials. At the end the arm is killed too, which must latch a stop.
+    """
     from hold_trials import HoldRig
 
-    with tempfile.TemporaryDirectory() as folder, HoldRig(Path(folder)) as rig:
-        result = {victim: _worst([rig.trial(victim, signal.SIGSTOP) for _ in range(TRIALS)]) for victim in VICTIMS}
-        return {
-            **result,
-            "actor_during_reset": _worst([rig.trial("actor", signal.SIGSTOP, True) for _ in range(TRIALS)]),
-        }
-
-
-def hold_killed() -> dict[str, Any]:
-    """Each trial needs a fresh set of nodes. After each dead actor the arm is killed too, which must latch a stop."""
-    from hold_trials import HoldRig
-
-    result: dict[str, Any] = {"arm_kills": 0, "arm_kills_that_latched_a_stop": 0}
-    for victim in VICTIMS:
-        trials = []
-        for index in range(TRIALS):
-            with tempfile.TemporaryDirectory() as folder, HoldRig(Path(folder), seed=index) as rig:
-                trials.append(rig.trial(victim, signal.SIGKILL))
-                if victim == "actor":
-                    result["arm_kills"] += 1
-                    result["arm_kills_that_latched_a_stop"] += rig.kill_arm()
-        result[victim] = _worst(trials)
+    result: dict[str, Any] = {}
+    with tempfile.TemporaryDirectory() as folder, HoldRig(Path(folder), seed) as rig:
+        for case, (victim, during_reset) in HOLD_CASES.items():
+            result[case] = _worst([rig.trial(victim, how, during_reset) for _ in range(TRIALS)])
+        if how == signal.SIGKILL:
+            result["arm_kill_latched_a_stop"] = rig.kill_arm()
     return result
 
 

@@ -9,6 +9,7 @@ import json
 import os
 import platform
 import shutil
+import signal
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
@@ -97,8 +98,8 @@ BENCHMARKS: dict[str, Callable[[int], dict[str, Any]]] = {
     "peg_on_classifier": classifier.peg_on_classifier,
     "export": hardware.export,
     "random_commands": hardware.random_commands,
-    "hold_frozen": lambda seed: hardware.hold_frozen(),
-    "hold_killed": lambda seed: hardware.hold_killed(),
+    "hold_frozen": partial(hardware.holds, signal.SIGSTOP),
+    "hold_killed": partial(hardware.holds, signal.SIGKILL),
     "franka_reach": hardware.franka_reach,
     "state_step": lambda seed: compute.state_step(),
     "pixel_step": lambda seed: compute.pixel_step(),

@@ -32,12 +32,16 @@ CELL = [
     "camera.names=[eye]",
     "camera.sources.eye.kind=plugin",
     "camera.sources.eye.driver=plugins:StripeCamera",
-    "episodes=100",
+    "episodes=1000",
+    "recovery.restarts=1000",
 ]
 
 
 class HoldRig(ExitStack):
-    """The nodes of a recording, with nobody to stop the others when one dies: each guard stands alone."""
+    """The nodes of a recording, with nobody to stop the others when one dies: each guard stands alone.
+
+    A killed node is replaced only when the next trial begins.
+    """
 
     def __init__(self, folder, seed=0):
         super().__init__()
@@ -54,12 +58,15 @@ class HoldRig(ExitStack):
     def trial(self, victim, how, during_reset=False):
         """The speed at the fault (m/s), the way gone after it (m), and the time until the tool is at rest (s)."""
         probe = self.probe
+        self.nodes.check()
 
         def under_way():
             # A node that has just thawed may still end the episode, and the stick must be let go for the next.
             acting = probe.actor.content.get("phase") == "acting" and probe.pose.message
             self.axes[1] = -1 if acting else 0
-            return acting and probe.position[1] < (-0.08 if during_reset else -0.015)
+            # A dead node's last status still says that all is well.
+            commanded = probe.controller.content.get("mode") == "command" and probe.controller.age < 0.3
+            return acting and commanded and probe.position[1] < (-0.08 if during_reset else -0.015)
 
         probe.expect(under_way)
         if during_reset:
