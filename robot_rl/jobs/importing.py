@@ -13,6 +13,8 @@ from robot_rl.core.episode import Episode, Origin
 from robot_rl.core.errors import ConfigError, DataError, unknown_choice
 from robot_rl.core.pose import Pose
 from robot_rl.core.settings import Quaternion, Settings, Vector3
+from robot_rl.core.units import Unit
+from robot_rl.data.importing.arm_state import FARTHEST_TOOL
 from robot_rl.data.importing.column_map import ColumnMap
 from robot_rl.data.importing.fitting import Fitter, Target
 from robot_rl.data.importing.formats import find_sources
@@ -23,6 +25,7 @@ from robot_rl.data.importing.views import LARGEST_VIEW, ViewOptions
 from robot_rl.jobs.import_outside import Translator
 from robot_rl.runs.sources import require_path
 from robot_rl.settings.config import Config
+from robot_rl.settings.keys import declared
 from robot_rl.settings.loading import load_config
 from robot_rl.settings.yaml_files import YamlFile
 
@@ -168,6 +171,8 @@ def checked(model: type[_Model], values: Mapping[str, Any], prefix: str = "") ->
         if error["type"] == "extra_forbidden":
             raise ConfigError(f"{prefix}{unknown_choice('key', key, model.model_fields)}") from failure
         reason = reason.replace("Input should", "it should")
+        if (field := model.model_fields.get(str(key))) and error["type"].startswith(("less_than", "greater_than")):
+            reason += "".join(f" {mark.symbol}" for mark in declared(field) if isinstance(mark, Unit))
         raise ConfigError(f"{prefix}{key} is refused: {reason}." if key else f"{prefix}{reason}.") from failure
 
 
@@ -226,6 +231,8 @@ def _start_pose(text: str | None) -> Pose | None:
     if len(values) != 7:
         raise ConfigError(f"start_pose={text} is refused: it should be [x,y,z,qx,qy,qz,qw].")
     pose = checked(_StartPose, {"position": values[:3], "orientation": values[3:]}, "start_pose's ")
+    if max(map(abs, pose.position)) > FARTHEST_TOOL:
+        raise ConfigError(f"start_pose={text} is refused: its position cannot be in metres.")
     return Pose.of(pose.position, pose.orientation).normalised()
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from PIL import Image
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import Rotation
 
@@ -273,8 +273,10 @@ def cell_messages(demos):
         time += 2
 
 
-def write_messages(folder, messages, storage="mcap"):
-    with Writer(folder, version=9, storage_plugin=StoragePlugin[storage.upper()]) as writer:
+def write_messages(folder, messages, storage="mcap", compression="none"):
+    writer = Writer(folder, version=9, storage_plugin=StoragePlugin[storage.upper()])
+    writer.set_compression(CompressionMode[compression.upper()], CompressionFormat.ZSTD)
+    with writer:
         connections = {}
         for time, topic, content in messages:
             if topic not in connections:

@@ -6,6 +6,7 @@ import pytest
 
 from robot_rl.core.errors import ConfigError
 from robot_rl.core.spec import Spec
+from robot_rl.jobs.importing import Importer
 from robot_rl.settings.config import Config
 from robot_rl.settings.loading import load_config
 
@@ -68,3 +69,17 @@ def test_what_was_stored_opens_with_a_warning_and_cannot_be_made_worse(caplog):
     for override in ("task.gains.stiffness=4000", "task.workspace.high=[560,0.05,0.11]"):
         with pytest.raises(ConfigError, match="is refused"):
             load_config([override], stored)
+
+
+@pytest.mark.parametrize(("entry", "unit"), [("translation_scale: 25", "m"), ("rotation_scale: 10", "rad")])
+def test_a_maps_scale_is_refused_by_its_unit(entry, unit, tmp_path):
+    (tmp_path / "demos.pkl").touch()
+    (tmp_path / "map.yaml").write_text(entry)
+    with pytest.raises(ConfigError, match=rf"map\.yaml, line 1: .* {unit}\.$"):
+        Importer(tmp_path / "demos.pkl", None, {}, [], tmp_path / "map.yaml")
+
+
+def test_a_start_pose_in_millimetres_is_refused(tmp_path):
+    (tmp_path / "demos.pkl").touch()
+    with pytest.raises(ConfigError, match="cannot be in metres"):
+        Importer(tmp_path / "demos.pkl", None, {"start_pose": "[550,0,120,1,0,0,0]"}, [])

@@ -15,7 +15,7 @@ from robot_rl.core.spec import ArmSpec
 from robot_rl.data.importing.gripper import Stroke
 
 Axes = Literal["tool", "base"]
-_FARTHEST_TOOL = 10.0  # m from the base; beyond any arm
+FARTHEST_TOOL = 10.0  # m from the base; beyond any arm
 _FARTHEST_TARGET = 0.25  # m; the controller takes one further away for a mistake too
 
 
@@ -67,7 +67,7 @@ def to_poses(values: NDArray, source: str | None) -> list[Pose]:
     """`values` (N, 7) are positions in metres and quaternions."""
     if np.abs(np.linalg.norm(values[:, 3:], axis=1) - 1).max() > 1e-2:
         raise DataError(f"{source} has an orientation that is no unit quaternion")
-    if (farthest := np.abs(values[:, :3]).max()) > _FARTHEST_TOOL:
+    if (farthest := np.abs(values[:, :3]).max()) > FARTHEST_TOOL:
         raise DataError(f"{source} has a position of {farthest:g}, which cannot be in metres")
     return [Pose(row[:3], row[3:]).normalised() for row in values]
 

@@ -1,17 +1,14 @@
 """rosbag2, in MCAP or SQLite. The rosbags library reads both, and needs no ROS."""
 
 import logging
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from pathlib import Path, PosixPath
-from urllib.parse import quote
-
-from rosbags.rosbag2 import Reader
+from pathlib import Path
 
 from robot_rl.core.errors import DataError
 from robot_rl.data.importing import bag_messages
+from robot_rl.data.importing.bag_files import open_bag, read_messages
 from robot_rl.data.importing.bag_steps import Stepper
-from robot_rl.data.importing.limits import blaming, read_metadata
 from robot_rl.data.importing.outcome_names import looks_like
 from robot_rl.data.importing.recording import Hints, Recording
 from robot_rl.data.importing.topic_map import TopicMap
@@ -24,44 +21,12 @@ _KINDS: dict[str, Collection[str]] = {
     "wrench": bag_messages.WRENCHES,
 }
 _READ_IN_PART = {"sensor_msgs/msg/JointState": "positions", "sensor_msgs/msg/Joy": "axes"}
-_METADATA = "metadata.yaml"
 _log = logging.getLogger(__name__)
 
 
-class _UriPath(PosixPath):
-    """rosbags formats a path into SQLite's URI as it is, where '#', '?' and '%' would mean something else."""
-
-    def __format__(self, _: str) -> str:
-        return quote(bytes(self))
-
-
 def read(path: Path, hints: Hints) -> Iterator[Recording]:
-    """`path` is a bag's folder, or one of its files."""
-    with blaming(path):
-        try:
-            yield from _read(path, hints)
-        except DataError:
-            raise
-        except Exception:
-            _blame_a_file(path)
-            raise
-
-
-def _blame_a_file(folder: Path) -> None:
-    """The library's errors do not say which file of a bag is the damaged one."""
-    for path in sorted([*folder.glob("*.mcap"), *folder.glob("*.db3")]):
-        with blaming(path), Reader(_UriPath(path)) as reader:
-            deque(reader.messages(), maxlen=0)
-    if folder.is_dir():
-        with blaming(folder / _METADATA), Reader(_UriPath(folder)):
-            pass
-
-
-def _read(path: Path, hints: Hints) -> Iterator[Recording]:
-    if path.is_dir():
-        with blaming(path / _METADATA):
-            read_metadata(path / _METADATA)  # for its limit
-    with Reader(_UriPath(path)) as reader:
+    """`path` is a bag's folder, or its only file."""
+    with open_bag(path) as reader:
         kinds = {_absolute(each.topic): each.msgtype for each in reader.connections if each.msgcount}
         topics = _made_absolute(hints.topics or TopicMap.of_our_cell(kinds))
         used = _check_topics(topics, kinds)
@@ -71,9 +36,9 @@ def _read(path: Path, hints: Hints) -> Iterator[Recording]:
         stepper, left = Stepper(path, topics, kinds, hints), Counter[str]()
         for each in connections:
             left[each.topic] += each.msgcount
-        for connection, nanoseconds, content in reader.messages(connections):
-            left[connection.topic] -= 1
-            yield from stepper.take(_absolute(connection.topic), (nanoseconds - reader.start_time) / 1e9, content)
+        for topic, nanoseconds, content in read_messages(reader, set(left)):
+            left[topic] -= 1
+            yield from stepper.take(_absolute(topic), (nanoseconds - reader.start_time) / 1e9, content)
         if short := [topic for topic, count in left.items() if count > 0]:
             raise ValueError(f"{left[short[0]]} messages of {short[0]} are missing")
         stepper.check_gripper_joint()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from robot_rl.core.errors import DataError
+from robot_rl.core.units import Metres, Radians
 from robot_rl.data.importing.arm_state import ArmKeys, Axes
 
 _PLACE = r"\s*(-?\d+|(-?\d+)?\s*:\s*(-?\d+)?)\s*"
@@ -64,8 +65,8 @@ class ColumnMap(ArmKeys):
     pose_frame: Literal["base", "start"] = "base"
     orientation_as: Literal["xyzw", "wxyz", "rotvec", "euler"] | None = None
     action_axes: Axes | None = None
-    translation_scale: float | None = Field(None, gt=0, le=1)
-    rotation_scale: float | None = Field(None, gt=0, le=4)
+    translation_scale: Metres | None = Field(None, gt=0, le=1)
+    rotation_scale: Radians | None = Field(None, gt=0, le=4)
     observed: Literal["before_action", "after_action"] | None = None
 
     @model_validator(mode="after")

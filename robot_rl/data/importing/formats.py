@@ -8,6 +8,7 @@ from robot_rl.core.errors import DataError
 DEMO_BUFFER = "demo_buffer"
 _READERS = {"serl": "serl", "lerobot": "lerobot", "rosbag2": "bag", "minari": "minari", "npz": "npz"}
 _BY_SUFFIX = {".pkl": "serl", ".pickle": "serl", ".mcap": "rosbag2", ".db3": "rosbag2"}
+_PACKED_BAGS = (".mcap.zstd", ".db3.zstd")
 _PICKLE_STARTS = tuple(b"\x80" + bytes([protocol]) for protocol in range(2, 6))
 _MAX_DEPTH, _MAX_ENTRIES = 3, 20_000
 _KNOWN = "a SERL pickle, a LeRobot dataset, a rosbag2 or a Minari dataset"
@@ -45,6 +46,10 @@ def takeovers_of(path: Path) -> Path | None:
     return folder.with_name(DEMO_BUFFER) / path.name if folder.name == "buffer" else None
 
 
+def _by_name(path: Path) -> str | None:
+    return "rosbag2" if path.name.endswith(_PACKED_BAGS) else _BY_SUFFIX.get(path.suffix)
+
+
 def _file(path: Path) -> Source:
     if path.name in ("metadata.yaml", "metadata.json", "main_data.hdf5", "info.json"):
         folder = path.parents[1] if path.name == "info.json" else path.parent
@@ -54,7 +59,7 @@ def _file(path: Path) -> Source:
         return Source("npz", path)
     with path.open("rb") as file:
         start = file.read(8)
-    if found := _BY_SUFFIX.get(path.suffix) or (start.startswith(_PICKLE_STARTS) and "serl"):
+    if found := _by_name(path) or (start.startswith(_PICKLE_STARTS) and "serl"):
         return Source(found, path)
     if start.startswith(b"#ROSBAG"):
         raise DataError(f"{path} is not {_KNOWN}. It is a ROS 1 bag, which rosbags-convert turns into a rosbag2.")
@@ -79,8 +84,8 @@ def _search(top: Path) -> list[Source]:
     while waiting:
         path, depth = waiting.pop()
         if not path.is_dir():
-            if path.suffix in _BY_SUFFIX and (path.is_file() or not path.exists()):  # a broken link is named later
-                sources.append(Source(_BY_SUFFIX[path.suffix], path))
+            if (found := _by_name(path)) and (path.is_file() or not path.exists()):  # a broken link is named later
+                sources.append(Source(found, path))
         elif source := _folder(path):
             sources.append(source)
         elif depth < _MAX_DEPTH:

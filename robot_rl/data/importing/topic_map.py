@@ -6,6 +6,7 @@ from collections.abc import Collection
 from pydantic import Field, model_validator
 
 from robot_rl.core.errors import DataError
+from robot_rl.core.units import Seconds
 from robot_rl.data.importing.arm_state import ArmKeys
 
 _OURS = {
@@ -36,7 +37,7 @@ class TopicMap(ArmKeys):
     success: str | None = None
     running: str | None = None
     takeover: str | None = None
-    gap_seconds: float = Field(0.5, gt=0, le=3600)
+    gap_seconds: Seconds = Field(0.5, gt=0, le=3600)
 
     @model_validator(mode="after")
     def _check(self) -> "TopicMap":
