@@ -2,10 +2,13 @@
 
 import logging
 import math
+import time
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from robot_rl.control.action import FULLY_OPEN
 from robot_rl.core.errors import DeviceError, RobotError
 from robot_rl.core.pose import Array, Pose, norm
 from robot_rl.core.protocols import Clock
@@ -14,6 +17,7 @@ from robot_rl.drivers.base import ArmDriver, ArmReport, GripperDriver
 
 _TARE_REPORTS = 10
 _MAX_TARE = 20.0  # N: more is a wrong payload or a contact, which a tare would only hide
+_STROKE_SECONDS = 3.0  # for the slowest gripper to open
 _log = logging.getLogger(__name__)
 
 
@@ -107,11 +111,12 @@ class GuardedArm:
 class GuardedGripper:
     """Sends each change of mind once, however often it is asked for and however slow the gripper is."""
 
-    def __init__(self, driver: GripperDriver) -> None:
-        self._driver = driver
+    def __init__(self, driver: GripperDriver, steady: Callable[[], float] = time.monotonic) -> None:
+        self._driver, self._steady = driver, steady
         self.problem = ""
         self._wanted: float | None = None
         self._sent: float | None = None
+        self._sent_at, self._stroke_checked = math.inf, False
 
     def set_target(self, opening: float) -> None:
         """Up to 0.5 closes, and more opens."""
@@ -122,7 +127,7 @@ class GuardedGripper:
         """The opening to publish, if there is one."""
         try:
             if self._wanted is not None and self._wanted != self._sent and self._driver.move(self._wanted):
-                self._sent = self._wanted
+                self._sent, self._sent_at = self._wanted, self._steady()
             opening, self.problem = self._driver.read(), ""
         except DeviceError as error:
             # Forgotten, so that it is tried again only when asked again. A lasting silence stops the arm.
@@ -130,7 +135,22 @@ class GuardedGripper:
                 _log.warning("%s", error)
             self._wanted = self._sent = opening = None
             self.problem = str(error)
-        return None if opening is None or not math.isfinite(opening) else min(max(opening, 0.0), 1.0)
+        if opening is None or not math.isfinite(opening):
+            return None
+        self._check_stroke(opening)
+        return min(max(opening, 0.0), 1.0)
+
+    def _check_stroke(self, opening: float) -> None:
+        """Once. The reading is not rescaled, since stored episodes and policies hold it as it is."""
+        if self._stroke_checked or opening > FULLY_OPEN:
+            self._stroke_checked = True
+        elif self._sent == 1 and self._steady() - self._sent_at > _STROKE_SECONDS:
+            self._stroke_checked = True
+            _log.warning(
+                "The gripper was told to open, and reads %.2f. A regrasp and the learner take %g or less for a grasp. "
+                "Unless something is in its way, correct robot.gripper.open, or the range of its driver.",
+                *(opening, FULLY_OPEN),
+            )
 
 
 def refuse_large_tare(force: float) -> None:

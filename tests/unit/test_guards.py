@@ -127,6 +127,18 @@ def test_close_on_five_steps_is_one_close_and_an_open_waits_for_its_end():
     assert slow.moves == [0, 1]
 
 
+@pytest.mark.parametrize(("fully_open", "warnings"), [(0.95, 1), (0.6, 1), (0.97, 0)])
+def test_a_gripper_that_never_reads_as_open_is_named_once(fully_open, warnings, caplog):
+    driver, clock = SlowGripper(), ManualClock()
+    gripper = GuardedGripper(driver, clock.steady)
+    for wanted, readings in ((0, [0.3] * 9), (1, [0.3, 0.5, *[fully_open] * 9])):
+        gripper.set_target(wanted)
+        for reading in readings:
+            driver.read, clock.now = lambda reading=reading: reading, clock.now + 1
+            assert gripper.tick() == reading
+    assert caplog.text.count(f"told to open, and reads {fully_open:.2f}") == len(caplog.messages) == warnings
+
+
 def test_gripper_values_close_hold_and_open():
     assert [action_to_gripper(value) for value in (-0.95, 0, 0.95)] == [0, None, 1]
     assert [press_to_action("gripper", opening) for opening in (1.0, 0.7, 0.0)] == [-1, 1, 1]
