@@ -42,6 +42,13 @@ def check_quit(requested: Callable[[], bool] | None = None) -> None:
         raise Quit
 
 
+def watch_for_resumption() -> Callable[[], bool]:
+    """Returns a test of whether this process has since been suspended and resumed, as by Ctrl-Z and `fg`."""
+    resumed: list[int] = []
+    signal.signal(signal.SIGCONT, lambda number, frame: resumed.append(number))
+    return lambda: bool(resumed)
+
+
 def stop_with_parent() -> None:
     """Have Linux send this process SIGTERM when the thread that started it ends, however it ends."""
     _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)

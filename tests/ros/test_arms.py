@@ -5,7 +5,7 @@ import signal
 from contextlib import ExitStack
 
 import pytest
-from geometry_msgs.msg import WrenchStamped
+from geometry_msgs.msg import PoseStamped, WrenchStamped
 from helpers import POINT_ARM, WITH_PLUGINS, Command, unique_namespace
 from hold_trials import HoldRig
 from outside_controller import Crisp, FziOnUr, bridged
@@ -43,6 +43,21 @@ def test_a_twist_in_base_axes_fails_and_a_wrench_that_is_always_zero_is_named(co
     failures, (warning,) = result["failures"], result["warnings"]
     assert [failure["check"] for failure in failures] == ["twist of y", "twist of z", "twist of a turn about z"]
     assert "the force stop cannot trip" in warning["detail"]
+
+
+def test_conform_moves_no_further_after_ctrl_z_and_fg(start):
+    namespace = unique_namespace()
+    command = start("conform", *POINT_ARM, "robot.attended=false", f"namespace={namespace}", env=WITH_PLUGINS)
+    with probing(namespace) as probe:
+        targets = Latest(probe, PoseStamped, "target_pose")
+        probe.expect(lambda: targets.message)
+        command.process.send_signal(signal.SIGSTOP)
+        probe.spin_for(0.4)
+        held = probe.position
+        command.process.send_signal(signal.SIGCONT)
+        probe.expect(lambda: command.process.poll() is not None)
+        assert probe.position == pytest.approx(held, abs=1e-3)
+    assert "suspended, as by Ctrl-Z" in command.finish(status=1)["error"]
 
 
 def test_a_controller_without_guards_conforms_through_its_bridge_at_its_own_stiffness(conformed):

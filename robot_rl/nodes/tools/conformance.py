@@ -9,7 +9,8 @@ from geometry_msgs.msg import PoseStamped
 from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
 
-from robot_rl.core.errors import RobotError
+from robot_rl.core import signals
+from robot_rl.core.errors import RobotError, RobotRLError
 from robot_rl.core.pose import Array, Pose, norm
 from robot_rl.evaluation.findings import Findings
 from robot_rl.jobs.build import build_controller
@@ -48,7 +49,7 @@ class Conformance:
             return self._findings  # an arm whose state cannot be trusted is not moved
         if session.config.robot.attended:
             session.ask("The tool will move up to 4 cm in any direction. Clear that space, then press Enter.")
-        self._home = self._pose()
+        self._home, self._was_suspended = self._pose(), signals.watch_for_resumption()
         self._targets = session.create_publisher(PoseStamped, "target_pose", RELIABLE)
         self._gains = session.create_publisher(Float64MultiArray, "target_gains", LATCHED)
         self._gains.publish(messages.gains_message(session.config.task.gains))
@@ -175,4 +176,6 @@ class Conformance:
         return self._arm.state().pose
 
     def _send(self, target: Pose, frame: str) -> None:
+        if self._was_suspended():  # the arm has held meanwhile, and someone may have taken it for parked
+            raise RobotRLError("The command was suspended, as by Ctrl-Z, so the arm stays held. Run conform again.")
         self._targets.publish(messages.pose_message(target, messages.header(self._session.clock.stamp(), frame)))
