@@ -9,10 +9,9 @@ from typing import Any, Literal
 from robot_rl.acting.rewards.relabel import as_failure, as_success
 from robot_rl.core.episode import Episode, EpisodeInfo
 from robot_rl.core.errors import DataError
-from robot_rl.data.episodes import DISCARD, FALSE_SUCCESS, EpisodeStore, StoredEpisode
+from robot_rl.data.episodes import DISCARD, FALSE_SUCCESS, NOTE, RESTORE, EpisodeStore, StoredEpisode
 
 Verdict = Literal["discard", "restore", "success", "failure"]
-NOTE, RESTORE = "note", "restore"
 
 
 class Library:

@@ -11,7 +11,7 @@ import errno
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,12 +89,14 @@ def reading(source: object) -> Iterator[None]:
         raise DataError(f"Cannot read {source}: it is damaged or cut short ({error}).") from error
 
 
-def json_lines(content: bytes) -> list[Any]:
-    """The value on each line that is not blank. Raises `DataError`, naming the first line that is no JSON."""
+def json_lines(content: bytes, check: Callable[[Any], Any] = lambda value: value) -> list[Any]:
+    """What `check` makes of each line that is not blank. Raises `DataError`, naming the first line at fault."""
     values = []
     for number, line in enumerate(content.splitlines(), 1):
         try:
-            values += [json.loads(line)] if line.strip() else []
+            values += [check(json.loads(line))] if line.strip() else []
+        except DataError as error:
+            raise DataError(f"its line {number} is refused. {error}") from error
         except ValueError as error:
             raise DataError(f"its line {number} is damaged, or is not one JSON value") from error
     return values

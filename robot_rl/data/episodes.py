@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import logging
 import os
 import re
 import zlib
@@ -12,15 +13,16 @@ from typing import Any
 import numpy as np
 
 from robot_rl.core.episode import Episode, EpisodeInfo
-from robot_rl.core.errors import DataError
+from robot_rl.core.errors import DataError, unknown_choice
 from robot_rl.core.settings import ROS_NAME
 from robot_rl.data import container
 
 KIND = "episode"
 _ARRAYS = ("actions", "rewards", "takeovers", "timestamps")
 _MARKS = "marks.jsonl"
-DISCARD, FALSE_SUCCESS = "discard", "false_success"
+DISCARD, FALSE_SUCCESS, RESTORE, NOTE, TRIAL = _KINDS = ("discard", "false_success", "restore", "note", "trial")
 _VIDEO = "video/"  # the start of an extra's name: (T + 1, 2), the size and CRC-32 of each frame of a video
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,17 @@ def _whole_lines(content: bytes) -> bytes:
     return content
 
 
+def _checked_mark(record: Any) -> dict[str, Any]:
+    """People edit these lines, and one that is passed over would leave a bad episode in."""
+    if not (isinstance(record, dict) and {"id", "mark"} <= record.keys()):
+        raise DataError(f'It should be of the form {{"id": "ID", "mark": "{DISCARD}"}}')
+    if record["mark"] not in _KINDS:
+        raise DataError(str(unknown_choice("mark", str(record["mark"]), _KINDS)).rstrip("."))
+    if record["mark"] == RESTORE and "revision" not in record:
+        raise DataError("A line alone restores nothing. Delete it, and restore the episode in robot-rl browse")
+    return {**record, "id": str(record["id"])}
+
+
 class EpisodeStore:
     """A folder of episodes. A discard or a false success is a line in `marks.jsonl` that names the episode's id."""
 
@@ -181,8 +194,17 @@ class EpisodeStore:
         if not path.exists():
             return []
         with container.reading(path):
-            marks = container.json_lines(_whole_lines(container.read_bytes(path)))
-            return [{**mark, "id": str(mark["id"]), "mark": mark["mark"]} for mark in marks]
+            return container.json_lines(_whole_lines(container.read_bytes(path)), _checked_mark)
+
+    def warn_of_stray_marks(self) -> None:
+        """A mistyped id leaves its episode in, as a line for a file that was since deleted leaves nothing out."""
+        if ids := self.discarded():
+            for episode_id in sorted(ids - {stored.id for stored in self.episodes(with_discarded=True)}):
+                _log.warning(
+                    "%s leaves out '%s', which is no episode there. An id is the last part of a file's name, "
+                    "without .safetensors. Correct that line, or delete it.",
+                    *(self.folder / _MARKS, episode_id),
+                )
 
     def _marked(self, *kinds: str) -> set[str]:
         return {mark["id"] for mark in self.marks() if mark["mark"] in kinds}

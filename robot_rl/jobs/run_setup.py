@@ -44,6 +44,7 @@ class OpenRun:
             copy_episodes(demos, self.folder.demos, base, old=False)
         if old:
             copy_episodes(old, self.folder.prior, base, old=True)
+        self.folder.follow_edits(own_learner=self.config.fleet.key_file is None)
         if weights:
             start.write(self.folder.learner, weights)
 

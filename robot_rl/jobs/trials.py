@@ -11,7 +11,7 @@ from robot_rl.core.episode import EpisodeInfo
 from robot_rl.core.protocols import Policy
 from robot_rl.core.seeds import start_seed
 from robot_rl.core.signals import Quit
-from robot_rl.data.episodes import EpisodeStore
+from robot_rl.data.episodes import TRIAL, EpisodeStore
 from robot_rl.evaluation import tally
 from robot_rl.jobs.disk import Disk
 from robot_rl.processes.terminal import ProgressLine
@@ -77,7 +77,7 @@ def run_trials(
                     seconds[turn].append(episode.seconds)
                     if store and disk:
                         stored = disk.write(partial(store.add, episode))
-                        disk.write(partial(store.mark, stored.id, "trial", policy=names[turn] if names else turn))
+                        disk.write(partial(store.mark, stored.id, TRIAL, policy=names[turn] if names else turn))
     except Quit:
         pass
     finally:

@@ -1,4 +1,4 @@
-"""Mends a run's damaged episodes. Each is stored twice: by the actor and by the learner."""
+"""Mends a run's damaged and deleted episodes. Each is stored twice: by the actor and by the learner."""
 
 import logging
 from collections.abc import Sequence
@@ -23,6 +23,17 @@ def repair_episodes(stores: Sequence[EpisodeStore]) -> None:
         else:
             aside = path.rename(path.with_name(f"{path.name}.damaged"))
             _log.warning("%s is damaged, and has no sound copy here. It is set aside as %s.", path, aside.name)
+
+
+def set_aside_deleted(copies: EpisodeStore, originals: Sequence[EpisodeStore]) -> None:
+    """Rename each of the learner's `copies` to NAME.deleted, if someone has deleted its original."""
+    ids = {stored.id for store in originals for stored in store.episodes(with_discarded=True)}
+    for stored in copies.episodes():
+        if stored.id not in ids:
+            aside = stored.path.rename(stored.path.with_name(f"{stored.path.name}.deleted"))
+            _log.warning(
+                "%s was deleted from the run, so the learner's copy is set aside as %s.", stored.path.name, aside
+            )
 
 
 def _is_sound(path: Path) -> bool:

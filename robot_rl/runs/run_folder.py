@@ -22,7 +22,7 @@ from robot_rl.runs.base_copies import is_base_copy
 from robot_rl.runs.classifier_copies import is_copy
 from robot_rl.runs.locks import lock_folder
 from robot_rl.runs.own_code import recognise_own_code
-from robot_rl.runs.repair import repair_episodes
+from robot_rl.runs.repair import repair_episodes, set_aside_deleted
 from robot_rl.settings.config import Config
 from robot_rl.settings.yaml_files import YamlFile, dump
 
@@ -134,6 +134,14 @@ class RunFolder:
     def repair(self) -> None:
         """Copy each damaged episode again, or set it aside if it has no sound copy."""
         repair_episodes([self.demos, self.prior, self.episodes, EpisodeStore(self.learner / "episodes")])
+
+    def follow_edits(self, own_learner: bool) -> None:
+        """Take up what someone did by hand in the folder. A fleet's learner has the episodes of other folders too."""
+        stores = [self.demos, self.prior, self.episodes]
+        for store in stores:
+            store.warn_of_stray_marks()
+        if own_learner:
+            set_aside_deleted(EpisodeStore(self.learner / "episodes"), stores)
 
     def begin(self, config: Config) -> str:
         """Record this start of the run, and return the run's id."""

@@ -19,6 +19,8 @@ def find_episodes(path: Path) -> list[StoredEpisode]:
     if path.is_file():
         return [StoredEpisode.at(path)]
     run = RunFolder(path)
+    for store in [run.demos, run.episodes] if run.exists else [EpisodeStore(path)]:
+        store.warn_of_stray_marks()
     if run.exists:
         return run.demos.episodes() + run.episodes.episodes()
     if not (found := EpisodeStore(path).episodes()):

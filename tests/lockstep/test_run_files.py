@@ -101,6 +101,52 @@ def test_a_run_follows_the_discards_and_restores_in_its_demos_folder(old, demos,
     assert resume() == resume() == [0, 1, 3]
 
 
+def test_a_run_follows_deletions_and_edits_in_the_folder_that_it_is_given_and_in_no_other(demos, tmp_path, caplog):
+    copies, more = EpisodeStore(tmp_path / "run" / "demos"), EpisodeStore(tmp_path / "more")
+    more.add(numbered_episode(9, ending="success", purpose="demo", index=9))
+
+    def resume(path=demos.folder):
+        copy_episodes(find_demos(path, TINY_CONFIG), copies, None, old=False)
+        return sorted(stored.info.index for stored in copies.episodes())
+
+    first, second, third, _ = demos.episodes()
+    assert resume() == resume(first.path) == [0, 1, 2, 3]
+    copies.discard(third.id)  # in the run, which its folder does not undo
+    for _ in range(2):
+        trashed = first.path.rename(tmp_path / "trashed")
+        demos.discard(second.id)
+        assert resume() == [3]
+        trashed.rename(first.path)
+        (demos.folder / "marks.jsonl").unlink()
+        assert resume() == resume() == [0, 1, 3]
+    demos.folder.rename(tmp_path / "moved")
+    assert resume(more.folder) == [0, 1, 3, 9]
+    assert "also keeps 3 episodes that are not among those given" in caplog.text
+
+
+def test_the_learner_forgets_an_episode_that_was_deleted_from_the_run_until_it_is_put_back(run, cli, tmp_path):
+    def learned_from():
+        cli("train", "run_dir=run", "eval_episodes=0")
+        return {path.name for path in EpisodeStore(run.learner / "episodes").paths()}
+
+    paths = [run.demos.paths()[0], run.episodes.paths()[0]]
+    names = {path.name for path in paths}
+    for path in paths:
+        path.rename(tmp_path / path.name)
+    assert not names & learned_from()
+    assert all(f"{name} was deleted from the run" in cli.log for name in names)
+    for path in paths:
+        (tmp_path / path.name).rename(path)
+    assert names < learned_from()
+
+
+def test_a_mark_with_a_mistyped_id_is_named(demos, cli):
+    name = demos.paths()[0].name
+    demos.discard(name)
+    assert cli("data", "info", "path=demos")["episodes"] == 4
+    assert f"leaves out '{name}', which is no episode there" in cli.log
+
+
 def test_the_learner_forgets_a_demo_that_was_discarded_in_its_folder_and_counts_a_restored_one_once(run, cli, tmp_path):
     folder = EpisodeStore(shutil.copytree(run.demos.folder, tmp_path / "demos"))
     browser, (first, second) = Library({"demos": folder}), folder.episodes()

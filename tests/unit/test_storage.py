@@ -83,3 +83,22 @@ def test_marks_that_an_editor_saved_without_their_last_newline_all_count(newline
     path.write_bytes(path.read_bytes().replace(b'"b"', b"b"))
     with pytest.raises(DataError, match=r"marks\.jsonl: its line 2"):
         store.discarded()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('{"id": "b", "mark": "Discard"}', "Unknown mark 'Discard'. Did you mean 'discard'"),
+        ('{"id": "b", "mark": "false success"}', "Did you mean 'false_success'"),
+        ('{"id": "b", "mark": null}', "Unknown mark"),
+        ('{"ID": "b", "mark": "discard"}', "should be of the form"),
+        ('"b"', "should be of the form"),
+        ('{"id": "a", "mark": "restore"}', "restores nothing"),
+    ],
+)
+def test_a_mistyped_mark_is_refused_with_its_line(line, cause, store):
+    store.discard("a")
+    with (store.folder / "marks.jsonl").open("a") as marks:
+        marks.write(f"\n{line}")
+    with pytest.raises(DataError, match=rf"marks\.jsonl: its line 3 is refused.*{cause}"):
+        store.episodes()
