@@ -19,7 +19,7 @@ from robot_rl.data import container
 
 KIND = "episode"
 _ARRAYS = ("actions", "rewards", "takeovers", "timestamps")
-_MARKS = "marks.jsonl"
+_MARKS, _MARK_START = "marks.jsonl", b'{"id": "'
 DISCARD, FALSE_SUCCESS, RESTORE, NOTE, TRIAL = _KINDS = ("discard", "false_success", "restore", "note", "trial")
 _VIDEO = "video/"  # the start of an extra's name: (T + 1, 2), the size and CRC-32 of each frame of a video
 _log = logging.getLogger(__name__)
@@ -101,15 +101,12 @@ def to_episode(content: container.Container) -> Episode:
 
 
 def _whole_lines(content: bytes) -> bytes:
-    """Without a last line that a crash cut short. One that an editor only saved without its newline is whole."""
+    """Without a last line that a crash cut short. One that was typed, and lacks only its newline, stays."""
     last = content.splitlines(keepends=True)[-1] if content else b""
-    if last.endswith((b"\n", b"\r")):
-        return content
-    try:
-        json.loads(last)
-    except ValueError:
-        return content.removesuffix(last)
-    return content
+    written = last.rstrip(b"\0")  # a file system may pad what it lost
+    is_ours = written.startswith(_MARK_START) or _MARK_START.startswith(written)
+    is_whole = last.endswith((b"\n", b"\r")) or last.rstrip(b", \t").endswith(b"}")
+    return content.removesuffix(last) if is_ours and not is_whole else content
 
 
 def _checked_mark(record: Any) -> dict[str, Any]:

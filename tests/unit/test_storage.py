@@ -85,6 +85,15 @@ def test_marks_that_an_editor_saved_without_their_last_newline_all_count(newline
         store.discarded()
 
 
+@pytest.mark.parametrize("line", ["discard b", '{"id": "b", "mark": "discard"},', '{"id": "b", "mark": discard}'])
+def test_a_typed_last_line_is_not_taken_for_one_that_a_crash_cut(line, store):
+    store.discard("a")
+    with (store.folder / "marks.jsonl").open("a") as marks:
+        marks.write(line)
+    with pytest.raises(DataError, match="its line 2"):
+        store.discarded()
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
