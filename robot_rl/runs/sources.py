@@ -7,7 +7,6 @@ from pathlib import Path
 
 from robot_rl.core.errors import DataError
 from robot_rl.data.episodes import EpisodeStore, StoredEpisode
-from robot_rl.data.replay.buffer import rows_within
 from robot_rl.runs.dataset_task import fit_to_dataset_task
 from robot_rl.runs.run_folder import RunFolder
 from robot_rl.settings.config import Config
@@ -60,6 +59,8 @@ def find_old(paths: Sequence[Path], config: Config, required: bool = True) -> li
 
 def check_replay_room(episodes: Sequence[StoredEpisode], config: Config) -> None:
     """Raise `DataError`, from the headers alone, if the demos cannot all be in replay. They never leave it."""
+    from robot_rl.data.replay.buffer import rows_within  # it loads OpenCV, which a cell and a recording do without
+
     demos = [stored.info for stored in episodes if stored.info.purpose == "demo"]
     steps, agent, spec = sum(info.steps for info in demos), config.agent, config.spec
     needed = steps + len(demos)
