@@ -134,6 +134,7 @@ def main() -> None:
         if not path.exists():
             machine = {"architecture": platform.machine(), "cores": len(os.sched_getaffinity(0))}
             result = {**provenance(), "machine": machine, **BENCHMARKS[arguments.name](seed)}
+            machine["load_at_end"] = round(os.getloadavg()[0])
             path.write_text("{\n" + ",\n".join(f' "{key}": {json.dumps(result[key])}' for key in result) + "\n}\n")
         print(path.name, {key: value for key, value in json.loads(path.read_text()).items() if key != "curve"})
 
