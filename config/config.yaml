@@ -5,4 +5,4 @@ defaults:
   - camera: wrist
   - reward: auto
   - agent: default
-  - task: peg_insert  # last, since it may bring its own cameras and discount
+  - task: peg_insert  # last, since it may bring its own cameras

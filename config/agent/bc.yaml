@@ -6,3 +6,6 @@ pretrain_updates: 3000
 updates_per_step: 0
 takeovers_are_demos: false
 explore_share: 0
+nudge: 0
+network:
+  hindsight: true

@@ -1,13 +1,13 @@
-# RLPD, helped by what the operator's actions and the successful episodes already show.
-defaults: []
+# A clone that sees through hindsight labels and imitates what works, corrected by RLPD's critics.
 demo_share: 0.5
-clone_weight: 0.05
-pretrain_updates: 1000
+clone_weight: 0.1
+pretrain_updates: 2000
+critic_warmup: 200
 takeover_penalty: 0.05
 n_step: 3
 actor_every: 2
 temperature: 0.002
 explore_share: 0.5
+nudge: 0
 network:
-  predict_goal: true
-  goal_only: true
+  hindsight: true

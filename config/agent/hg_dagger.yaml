@@ -4,3 +4,6 @@ reinforce: false
 clone_weight: 1.0
 pretrain_updates: 3000
 explore_share: 0
+nudge: 0
+network:
+  hindsight: true

@@ -1,6 +1,6 @@
 # For the twin, ahead of init=: the critics see its ground truth, and early episodes start near the goal.
 defaults:
-  - default
+  - goal
   - _self_
 curriculum: true
 updates_per_step: 1

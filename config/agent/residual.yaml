@@ -1,4 +1,4 @@
-# For base=: the default agent learns a correction to a frozen policy, as in ResFiT (Ankile et al., 2025).
+# For base=: agent=goal learns a correction to a frozen policy, as in ResFiT (Ankile et al., 2025).
 defaults:
   - warm
   - _self_

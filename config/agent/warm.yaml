@@ -1,6 +1,6 @@
-# For init=: the default agent, which first lets the policy drive as it came, as in WSRL (Zhou et al., 2024).
+# For init=: it first lets the policy drive as it came, as in WSRL (Zhou et al., 2024).
 defaults:
-  - default
+  - goal
   - _self_
 pretrain_updates: 0
 warmup_steps: 60

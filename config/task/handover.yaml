@@ -27,5 +27,3 @@ task:
       gripper: open
 camera:
   names: [second_top, second_side]
-agent:
-  discount: 0.98

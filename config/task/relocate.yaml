@@ -19,5 +19,3 @@ task:
     jitter: [0.016, 0.026, 0.004]
     gripper: open
     scene: false
-agent:
-  discount: 0.98

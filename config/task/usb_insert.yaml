@@ -17,5 +17,3 @@ task:
     position: [0.5, -0.028, 0.05]
     jitter: [0.005, 0.005, 0.0]
     gripper: open
-agent:
-  discount: 0.98

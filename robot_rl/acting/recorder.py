@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robot_rl.core.episode import PRIVILEGED, SENSOR, Ending, Episode, EpisodeInfo
+from robot_rl.core.episode import PEAK_FORCES, PRIVILEGED, SENSOR, Ending, Episode, EpisodeInfo
 from robot_rl.core.state import Observation
 
 
@@ -50,6 +50,7 @@ class Recorder:
         if not self._dense:  # the operator's verdict outranks every source
             rewards = settle([*rewards[:-1], 0.0 if rewarded else rewards[-1]], ending == "success")
         extras = {name: column(name) for name in ("commanded_at", "stick_moved_at")}
+        extras[PEAK_FORCES] = column("peak_force", np.float32)
         for name, dtype in ((SENSOR, np.bool_), (PRIVILEGED, np.float32)):
             if name in self._first:
                 extras[name] = np.array([step[name] for step in (self._first, *self._steps)], dtype)

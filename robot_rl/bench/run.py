@@ -53,7 +53,9 @@ def _train(
 ) -> None:
     config = run.config
     with lockstep_actor(config, quit_requested) as actor:
-        learner = build_learner(config.spec, config.agent, config.seed, folder.learner)
+        learner = build_learner(
+            config.spec, config.agent, config.seed, folder.learner, force_limit=config.task.force_limit
+        )
         try:
             Training(config, folder, run_id, actor, LocalLink(learner), enough).run()
         finally:

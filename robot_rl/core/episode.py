@@ -23,6 +23,8 @@ PRIVILEGED, PRIVILEGED_SIZE = "privileged", 39
 """The extra (T + 1, 39) of the twin's ground truth, which only critics see."""
 CHAINS, PLANNED_AT = "chains", "planned_at"
 """The extras of a diffusion policy's N samples: (N, denoising steps + 1, chunk x axes), and (N,) their steps."""
+PEAK_FORCES = "peak_forces"
+"""The extra (T,) of the largest force during each step, in N."""
 NO_SEED = -1
 """The `start_seed` of an imported episode whose file has none."""
 Unknown = Literal[
@@ -133,6 +135,8 @@ class Episode:
         for name, dtype in ((SENSOR, np.bool_), (LABELS, np.int8)):
             if name in self.extras:
                 _check(name, self.extras[name], (steps + 1,), dtype)
+        if PEAK_FORCES in self.extras:
+            _check(PEAK_FORCES, self.extras[PEAK_FORCES], (steps,), np.float32)
         for name, width in ((BASE_ACTIONS, spec.action_size), (PRIVILEGED, PRIVILEGED_SIZE)):
             if name in self.extras:
                 _check(name, self.extras[name], (steps + 1, width), np.float32)

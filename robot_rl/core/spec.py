@@ -100,6 +100,11 @@ class Columns(NamedTuple):
     opening: int | None
     grip: int | None
 
+    @property
+    def force(self) -> slice:
+        """In the state, after the pose and the twist."""
+        return slice(self.pose.start + 12, self.pose.start + 15)
+
 
 class CameraSpec(Settings):
     """One RGB view: its size in pixels, and the part of which camera it shows. No `source` is its namesake."""
@@ -176,6 +181,11 @@ class Spec(SparseSettings):
     def axis_columns(self) -> list[int]:
         """Where all others do."""
         return [column for column in range(self.action_size) if column not in self.grip_columns]
+
+    @property
+    def motion_columns(self) -> list[int]:
+        """Those that move a tool. An outside environment with three or more is taken to have its gripper last."""
+        return self.axis_columns[:-1] if self.outside and self.action_size >= 3 else self.axis_columns
 
     @property
     def camera_names(self) -> list[str]:

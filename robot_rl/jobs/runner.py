@@ -122,7 +122,8 @@ def lockstep_actor(
     """An actor on simulated time, in this process. With `demonstrate` the scripted operator does the whole task."""
     task, status = config.task, ActorStatus()
     if task.gym:
-        with closing(OutsideEnv(task.gym, task.rate_hz, task.max_steps, demonstrate)) as env:
+        scales_itself = config.agent.network.anchored and config.demo_episodes != 0
+        with closing(OutsideEnv(task.gym, task.rate_hz, task.max_steps, demonstrate, not scales_itself)) as env:
             actor = Actor(env, status, task.name, attended=False, patience=config.robot.patience)
             actor.demos_need_push, actor.quit_requested = False, quit_requested
             yield actor
@@ -157,7 +158,9 @@ def _run_in_lockstep(job: Job) -> dict[str, Any]:
         from robot_rl.learning.agents.pipeline import build_learner
 
         assert job.folder
-        learner = build_learner(config.spec, config.agent, config.seed, RunFolder(job.folder).learner)
+        learner = build_learner(
+            config.spec, config.agent, config.seed, RunFolder(job.folder).learner, force_limit=config.task.force_limit
+        )
         try:
             return prepare(job)(actor, LocalLink(learner)) | {"updates": learner.updates}
         finally:

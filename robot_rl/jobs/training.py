@@ -12,18 +12,20 @@ from typing import Any
 from robot_rl.acting.actor import Actor
 from robot_rl.acting.policies.residual import BasePlayer, ResidualPolicy
 from robot_rl.acting.rewards.relabel import as_failure
-from robot_rl.core.episode import Episode
+from robot_rl.core.episode import Episode, EpisodeInfo
+from robot_rl.core.errors import DataError
 from robot_rl.core.seeds import start_seed
 from robot_rl.core.signals import Quit
 from robot_rl.data import container
 from robot_rl.data.episodes import DISCARD, FALSE_SUCCESS, StoredEpisode
 from robot_rl.data.link import transfer
 from robot_rl.data.weights import Weights
-from robot_rl.evaluation import tally
+from robot_rl.evaluation import evidence, tally
 from robot_rl.evaluation.metrics import MetricsLog
 from robot_rl.evaluation.symptoms import Symptoms
 from robot_rl.jobs.disk import Disk
 from robot_rl.jobs.links import LearnerLink
+from robot_rl.jobs.selection import PolicySelection
 from robot_rl.learning.agents.schedule import Schedule
 from robot_rl.learning.policy import TorchPolicy
 from robot_rl.processes.terminal import ProgressLine
@@ -63,6 +65,8 @@ class Training:
         actor.deadline = 60 * (config.stop.robot_minutes or config.stop.give_up_minutes)
         actor.on_tick = self._tick
         self._policy: TorchPolicy | None = None
+        self._selection = PolicySelection(config, _saved_policy(run))
+        self._handed_over: Weights | None = None
         # A stop between an episode and the weights that follow it leaves their snapshot still to take.
         ends = sorted([0.0, *(info.robot_seconds for info in earlier)])
         self._snapshots = (
@@ -88,13 +92,15 @@ class Training:
                 self._disk.wait_for_room()
                 self._wait_for_learner()
                 start = start_seed("training", seed, self._index)
-                policy = self._newest_policy()
+                newest = self._take_weights()
                 if self._enough and self._enough():
                     return {"stopped_by": "enough"}
-                if self._schedule and policy.version >= self._schedule.updates:
+                if self._schedule and newest.version >= self._schedule.updates:
                     stopped_by = "finished"
                     break
-                policy.explore(start if self._config.agent.explores(self._index) else None)
+                weights, explores = self._selection.choose(self._infos, self._index, newest)
+                policy = self._load(weights)
+                policy.explore(start if explores else None)
                 driver = ResidualPolicy(policy, self._base) if self._base else policy
                 episode = actor.run_episode(driver, "training", self._index, start)
                 self._index += 1
@@ -104,21 +110,32 @@ class Training:
                 elif actor.requests.verdict:  # else it never began, and the last one can still be discarded
                     self._review.close()
                 self._follow_marks()
+                self._selection.note(self._infos, weights)
                 self._link.catch_up(self._learner_tick)
-            # A streak vouches for the weights that drove it, and not for any that came since.
-            if stopped_by != "reliable" or self._policy is None:
-                last = self._newest_policy()
-                if self._enough and not self._snapshot_path.exists():  # a budget can end between two snapshots
-                    self._save(last.weights, snapshot=True)
+            self._take_weights()
+            if self._enough and not self._snapshot_path.exists():  # a budget can end between two snapshots
+                self._save(snapshot=True)
         except Quit:
             stopped_by = "signal"
         finally:
             self._settle_marks()
-            if self._policy:
-                self._save(self._policy.weights, snapshot=False)
+            self._save(snapshot=False)
             self._progress.finish()
             self._metrics.close()
-        return {"stopped_by": stopped_by}
+        return {"stopped_by": stopped_by} | self._evidence()
+
+    @property
+    def _infos(self) -> list[EpisodeInfo]:
+        return sorted(self._kept.values(), key=lambda info: info.index)
+
+    def _evidence(self) -> dict[str, Any]:
+        if not self._handed_over:
+            return {}
+        behind = bool((self._link.status() or {}).get("behind"))
+        summary = self._selection.summary(self._infos, self._handed_over, behind)
+        if warning := summary.get("policy", {}).get("warning"):
+            _log.warning("%s", warning)
+        return summary
 
     def _send_stored(self) -> None:
         """The link drops what the learner already has."""
@@ -132,7 +149,7 @@ class Training:
 
     def _stop_rule(self) -> str | None:
         stop = self._config.stop
-        if stop.robot_minutes is None and not self._schedule and tally.streak(list(self._kept.values())) >= stop.streak:
+        if self._selection.is_reliable(self._infos):
             return "reliable"
         if self._actor.robot_seconds >= self._actor.deadline:
             return "budget" if stop.robot_minutes else "gave_up"
@@ -154,20 +171,27 @@ class Training:
             message = "Paused: the learner works through the pipeline's next stages."
             self._actor.hold_until(message, lambda: getattr(link.weights(), "version", 0) >= due)
 
-    def _newest_policy(self) -> TorchPolicy:
-        """Weights change only between episodes, so that each has one policy behind it."""
-        weights = self._link.weights()
-        assert weights is not None  # waited for at the start
-        if self._policy is None or self._policy.weights.network != weights.network:
-            self._policy = TorchPolicy(weights)
-        self._policy.load(weights)
+    def _take_weights(self) -> Weights:
+        """The learner's newest. What the run would now hand over is saved, if a snapshot is due."""
+        newest = self._link.weights()
+        assert newest is not None  # waited for at the start
+        self._handed_over = self._selection.handed_over(self._infos, newest)
         due = self._actor.robot_seconds // self._config.log.snapshot_seconds
         if due > self._snapshots:
             self._snapshots = due
-            self._save(weights, snapshot=True)
+            self._save(snapshot=True)
+        return newest
+
+    def _load(self, weights: Weights) -> TorchPolicy:
+        """Weights change only between episodes, so that each has one policy behind it."""
+        if self._policy is None or self._policy.weights.network != weights.network:
+            self._policy = TorchPolicy(weights)
+        self._policy.load(weights)
         return self._policy
 
-    def _save(self, weights: Weights, snapshot: bool) -> None:
+    def _save(self, snapshot: bool) -> None:
+        if not (weights := self._handed_over):
+            return
         blob = weights.pack(config=self._config.model_dump(mode="json"), robot_seconds=self._actor.robot_seconds)
         for path in (self._run.policy, self._snapshot_path)[: 1 + snapshot]:
             self._disk.write(partial(container.write_atomically, path, blob))
@@ -259,7 +283,7 @@ class Training:
         self._actor.check_quit()
 
     def _progress_text(self) -> str:
-        infos, learner = list(self._kept.values()), self._link.status()
+        infos, learner = self._infos, self._link.status()
         rates = {name: f"{rate:.0%}" for name, rate in tally.rates(infos).items()}
         if learner is None:
             state = "no learner yet" if self._policy is None else "learner silent"
@@ -268,9 +292,20 @@ class Training:
         elif not learner["ready"]:
             state = f"on demos, {learner['owed']} to go" if learner["owed"] else "loading episodes"
         else:
-            state = f"{tally.streak(infos)} alone in a row" + (", learner behind" if learner["behind"] else "")
+            state = f"{evidence.tested_streak(infos)} alone in a row" + (
+                ", learner behind" if learner["behind"] else ""
+            )
         return (
             f"{self._actor.robot_seconds / 60:.1f} robot-min | success {rates.get('success_rate', '-')} | "
             f"takeover {rates.get('takeover_rate', '-')} | "
             f"{learner['updates_per_second'] if learner else 0:.0f} updates/s | {state}"
         )
+
+
+def _saved_policy(run: RunFolder) -> Weights | None:
+    """A damaged one is no reason not to resume: the learner's checkpoint replaces it."""
+    try:
+        return Weights.read(run.policy)[0] if run.policy.exists() else None
+    except DataError as error:
+        _log.warning("%s", error)
+        return None

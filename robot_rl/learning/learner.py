@@ -1,9 +1,10 @@
 """The learner: takes episodes, owes updates for them, and gives out weights."""
 
 import logging
+import math
 import time
 from collections import defaultdict, deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +22,14 @@ from robot_rl.data.link import transfer
 from robot_rl.data.replay.buffer import Replay
 from robot_rl.data.weights import FINGERPRINT, Weights
 from robot_rl.learning import checkpoints, start
+from robot_rl.learning.agents.anchored import Anchored
 from robot_rl.learning.agents.h2o import H2o
 from robot_rl.learning.agents.offline import CalQl, Iql
 from robot_rl.learning.agents.rl100 import Rl100
 from robot_rl.learning.agents.sac import Agent, CriticStep, Step, to_arrays
 from robot_rl.learning.device import prepare_device
 from robot_rl.learning.frames import build_frames
+from robot_rl.learning.phases import Phase, phase_of, plan_phases
 from robot_rl.learning.policy import open_backbone
 from robot_rl.learning.settings import AgentSettings
 from robot_rl.learning.trainer import Trainer
@@ -49,16 +52,24 @@ class _Share:
 class Learner:
     """Keeps its own copy of every episode, and its checkpoints, in `folder`, and resumes from them."""
 
-    def __init__(self, spec: Spec, settings: AgentSettings, seed: int, folder: Path, needs_demos: bool = False) -> None:
-        """With `needs_demos`, a cell that says it has none does not start the learning."""
+    def __init__(
+        self,
+        spec: Spec,
+        settings: AgentSettings,
+        seed: int,
+        folder: Path,
+        needs_demos: bool = False,
+        force_limit: float | None = None,
+    ) -> None:
+        """With `needs_demos`, a cell that says it has none does not start the learning. `force_limit` is in N."""
         self._spec, self._settings, self._seed, self._needs_demos = spec, settings, seed, needs_demos
         self._device = prepare_device(settings)
         backbone, backbone_size = open_backbone(spec, settings.network)
         self._backbone, self._fingerprint = backbone, backbone.fingerprint if backbone else None
-        kind = find_class(settings.plugin, Agent, "agent") if settings.plugin else _AGENTS[settings.method]
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            self.agent = kind(spec, settings, backbone_size)
+            self.agent = _agent_class(settings)(spec, settings, backbone_size)
+        self.agent.force_limit = force_limit or math.inf
         self.trainer = Trainer(self.agent, self._device)
         fresh = self.trainer.arrays()
         taken = start.read(folder, fresh, self._fingerprint)
@@ -71,7 +82,7 @@ class Learner:
             settings.n_step,
             settings.takeovers_are_demos,
             settings.takeover_penalty,
-            settings.replay_options,
+            replace(settings.replay_options, force_limit=self.agent.force_limit),
         )
         self._store, self._checkpoints = episodes.EpisodeStore(folder / "episodes"), folder / "checkpoints"
         self.updates = self._saved_updates = checkpoints.restore(self._checkpoints, self.trainer, self._fingerprint)
@@ -89,7 +100,7 @@ class Learner:
     @property
     def ready(self) -> bool:
         """Whether the weights are fit to drive: the demos are in, and the updates on them are done."""
-        return self._demos_complete and self.updates >= self._pretrain_updates
+        return self._demos_complete and self.updates >= self._offline_updates
 
     @property
     def owed(self) -> int:
@@ -118,11 +129,8 @@ class Learner:
             self.replay.remove(discarded)
         elif content.header["demos"] or self._has_start or not self._needs_demos:
             self._demos_complete = True
-            if self.agent.policy.encoder.goal_only and not (self.replay.demo_steps or self._has_head_start):
-                _log.warning(
-                    "With no demos, agent.network.goal_only leaves the policy blind until an episode succeeds. "
-                    "Guide the first ones to the goal, or set it to false."
-                )
+            if not (self.replay.demo_steps or self._has_start or self.replay.old_steps):
+                self._warn_if_blind()
         self.received.add(content.id)
 
     def update(self) -> None:
@@ -184,22 +192,28 @@ class Learner:
             },
         }
 
+    def _warn_if_blind(self) -> None:
+        if getattr(self.agent.policy.encoder, "goal_only", False):
+            _log.warning(
+                "With no demos, agent.network.goal_only leaves the policy blind until an episode succeeds. "
+                "Guide the first ones to the goal, or set it to false."
+            )
+        elif self._settings.network.anchored:
+            _log.warning("With no demos, this agent has nothing to clone yet. Guide the first episodes to the goal.")
+
     def _train(self, rng: np.random.Generator) -> None:
-        settings, online_updates = self._settings, self.updates - self._pretrain_updates
-        if self.updates < self._critic_pretrain_updates:
-            batch = self.replay.sample(settings.batch_size, settings.demo_share, rng)
-            self._metrics |= self.trainer.update(batch, CriticStep(batch.demo_count, True, False, False), rng)
-            return
-        warmup = settings.critic_warmup * (self._has_new_critics and not self._critic_pretrain_updates)
-        clones = settings.clone_weight > 0
-        # Critics that have seen only demos cannot rank other actions, and would ruin a cloned actor.
-        critics = settings.reinforce and not (clones and online_updates < 0)
+        settings, phase = self._settings, phase_of(self._phases, self.updates)
+        if not self.updates and self.replay.has_demos and not self._has_start:
+            self.agent.calibrate(*(torch.tensor(each, device=self._device) for each in self.replay.demo_values()))
         # Without the critics, only the demo buffer's half of a batch would be used.
-        size, share = (settings.batch_size, settings.demo_share) if critics else (settings.batch_size // 2, 1.0)
-        batch = self.replay.sample(size, share, rng, with_next=critics)
-        actors_turn = not critics or self.updates % settings.actor_every == 0
-        improve = critics and actors_turn and not 0 <= online_updates < warmup
-        step = Step(batch.demo_count, critics, clones and actors_turn and batch.demo_count > 0, improve)
+        size, share = (settings.batch_size, settings.demo_share) if phase.critics else (settings.batch_size // 2, 1.0)
+        batch = self.replay.sample(size, share, rng, with_next=phase.critics)
+        actors_turn = not phase.critics or self.updates % settings.actor_every == 0
+        clone = settings.clone_weight > 0 and actors_turn and batch.demo_count > 0
+        if phase.policy:
+            step = Step(batch.demo_count, phase.critics, clone, phase.improve and actors_turn)
+        else:
+            step = CriticStep(batch.demo_count, critics=True, clone=False, improve=False)
         self._metrics |= self.trainer.update(batch, step, rng)
 
     def _as_weights(self, policy: nn.Module) -> Weights:
@@ -209,39 +223,30 @@ class Learner:
         return Weights(self._spec, network, self.updates, arrays)
 
     @property
-    def _has_head_start(self) -> bool:
-        return self._has_start or bool(self.replay.old_steps)
-
-    @property
     def _wanted_rate(self) -> float:
         return self._settings.updates_per_step * self._spec.rate_hz
 
     @property
-    def _pretrain_updates(self) -> int:
-        """Those that are made before the arm moves."""
-        settings = self._settings
-        # Cloning of the demo buffer has no use for other old episodes.
-        has_old = self.replay.old_steps and (settings.pooled or not settings.clone_weight)
-        return self._critic_pretrain_updates + settings.pretrain_updates * bool(self._has_demos or has_old)
+    def _phases(self) -> list[Phase]:
+        replay = self.replay
+        return plan_phases(
+            self._settings, replay.has_demos, bool(replay.old_steps), self._has_start, self._has_new_critics
+        )
 
     @property
-    def _critic_pretrain_updates(self) -> int:
-        """New critics would mislead a good policy. Old episodes can teach them, at no cost in robot time."""
-        due = self._has_start and self._has_new_critics and self._settings.reinforce and self.replay.old_steps
-        return self._settings.critic_pretrain_updates * bool(due)
-
-    @property
-    def _has_demos(self) -> bool:
-        return bool(self._settings.demo_share and self.replay.demo_steps)
+    def _offline_updates(self) -> int:
+        return sum(phase.updates for phase in self._phases if phase.offline)
 
     def _earned(self, rate: float) -> int:
-        has_data = self._has_demos or (self._settings.reinforce and self.replay.online_steps)
+        settings, replay = self._settings, self.replay
+        has_data = (settings.demo_share and replay.demo_steps) or (settings.reinforce and replay.online_steps)
         if not (self._demos_complete and has_data):
             return 0
-        robot_seconds = sum(share.robot_seconds for share in self._cells.values())
+        earned = self._offline_updates
         # As in WSRL, the first online batches are of the policy as it came, and not of a single episode.
-        warmed_up = self.replay.online_steps - self.replay.old_steps >= self._settings.warmup_steps
-        return max(0, self._pretrain_updates + int(robot_seconds * rate) * warmed_up - self.updates)
+        if replay.online_steps - replay.old_steps >= settings.warmup_steps:
+            earned += int(rate * sum(share.robot_seconds for share in self._cells.values()))
+        return max(0, earned - self.updates)
 
     def _remember(self, episode_id: str, episode: Episode) -> None:
         self.replay.add(episode_id, episode)
@@ -266,6 +271,12 @@ class Learner:
             f"The learner diverged by update {self.updates}: its weights hold NaN or infinity. "
             "The last checkpoint is intact; resume with a lower agent.learning_rate."
         )
+
+
+def _agent_class(settings: AgentSettings) -> type[Agent]:
+    if settings.plugin:
+        return find_class(settings.plugin, Agent, "agent")
+    return Anchored if settings.method == "sac" and settings.network.anchored else _AGENTS[settings.method]
 
 
 def _finite(arrays: dict[str, NDArray]) -> bool:

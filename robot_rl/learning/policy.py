@@ -1,5 +1,7 @@
 """Runs a policy's weights on the robot's side."""
 
+import math
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -15,6 +17,8 @@ from robot_rl.learning.networks.actor_critic import PolicyNetwork
 from robot_rl.learning.networks.backbones import Backbone, load_backbone
 from robot_rl.learning.networks.diffusion import Denoiser
 from robot_rl.learning.settings import NetworkSettings
+
+_NOISE_MEMORY = 0.5
 
 
 def open_backbone(spec: Spec, settings: NetworkSettings) -> tuple[Backbone | None, int]:
@@ -39,6 +43,9 @@ class TorchPolicy(ChunkedPolicy):
         self._noise: torch.Generator | None = None
         self._state_size = weights.spec.state_size + bool(settings.residual) * weights.spec.action_size
         self._steps = 0
+        # Noise that lasts moves the tool to places that the policy would miss; a new draw at each step averages out.
+        self._noise_memory = _NOISE_MEMORY if settings.anchored else 0.0
+        self._drift: Tensor | None = None
         self._chains: dict[int, NDArray] = {}
         self.load(weights)
         # The first call sets up kernels, which must not delay a command.
@@ -68,7 +75,7 @@ class TorchPolicy(ChunkedPolicy):
 
     def begin(self) -> None:
         super().begin()
-        self._steps, self._chains = 0, {}
+        self._steps, self._chains, self._drift = 0, {}, None
 
     def act(self, observation: Observation) -> NDArray[np.float32]:
         action = super().act(observation)
@@ -86,12 +93,18 @@ class TorchPolicy(ChunkedPolicy):
         planned = [step for step in self._chains if step < steps]
         return {PLANNED_AT: np.array(planned), CHAINS: np.stack([self._chains[s] for s in planned])} if planned else {}
 
+    def _next_noise(self) -> Tensor:
+        """(1, axes), standard normal."""
+        noise, memory = torch.randn(1, self._axes, generator=self._noise), self._noise_memory
+        self._drift = noise if self._drift is None else memory * self._drift + math.sqrt(1 - memory**2) * noise
+        return self._drift
+
     def _choose_axes(self, features: Tensor) -> Tensor:
         actor = self.network.actor
         if self._noise is None:
             return actor.mode(features)
         if not isinstance(actor, Denoiser):
-            return actor.sample(features, torch.randn(1, self._axes, generator=self._noise))[0]
+            return actor.sample(features, self._next_noise())[0]
         chain = actor.chain(features, torch.randn(1, actor.steps + 1, actor.size, generator=self._noise))
         self._chains[self._steps] = chain[0].numpy()
         return chain[:, -1].clamp(-1, 1)

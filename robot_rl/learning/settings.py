@@ -25,6 +25,8 @@ class NetworkSettings(Settings):
     """The encoder also learns to predict the offset to the goal."""
     goal_only: bool = False
     """The policy sees nothing of the images but that prediction."""
+    hindsight: bool = False
+    """The default's networks: the encoder predicts hindsight labels, and the action is a clone's plus a correction."""
     critics: int = Field(2, ge=2, le=20)
     """Ensemble size."""
     bins: int = Field(0, ge=0, le=1000)
@@ -37,6 +39,11 @@ class NetworkSettings(Settings):
     """DDIM's steps, for RL-100."""
     chunk: int = Field(1, ge=1, le=16)
     """Actions in a chunk, for RL-100."""
+
+    @property
+    def anchored(self) -> bool:
+        """Whether `hindsight` takes effect. A residual and a diffusion policy have networks of their own."""
+        return self.hindsight and not (self.residual or self.denoising_steps)
 
 
 class OfflineSettings(Settings):
@@ -98,7 +105,7 @@ class AgentSettings(Settings):
     base: BaseSettings = BaseSettings()
     rl100: Rl100Settings = Rl100Settings()
     discount: float = Field(0.97, gt=0, lt=1)
-    """Of future rewards, for each step."""
+    """Of future rewards, for each step. Unless it is given, it rises to 0.99 for episodes of over 100 steps."""
     n_step: int = Field(1, ge=1, le=20)
     """Steps in a return."""
     batch_size: int = Field(64, ge=2, le=4096)
@@ -106,7 +113,7 @@ class AgentSettings(Settings):
     demo_share: float = Field(0.5, ge=0, le=1)
     """Of each batch."""
     clone_weight: float = Field(0.0, ge=0, le=100)
-    """Of the behaviour cloning term."""
+    """Of the behaviour cloning term. With `network.hindsight`, of the cost of leaving the clone."""
     pretrain_updates: int = Field(0, ge=0, le=1_000_000)
     """On the demos and old episodes, before the arm moves. With a cloning term they only clone."""
     pooled: bool = False
@@ -185,7 +192,7 @@ class AgentSettings(Settings):
     def replay_options(self) -> Options:
         network = self.network
         drawing = (self.pooled, self.return_temperature, self.old_share)
-        return Options(network.chunk, bool(network.residual), network.privileged, *drawing)
+        return Options(network.chunk, bool(network.residual), network.privileged, *drawing, network.anchored)
 
     def explores(self, episode_index: int) -> bool:
         """Noise shakes a tool loose where the deployed policy would stick, so some episodes go without."""

@@ -27,7 +27,7 @@ class Trainer:
         self._slow: list[Tensor] = [*agent.target_critics.parameters(), *agent.averaged_policy.parameters()]
         self._fast: list[Tensor] = [*agent.critics.parameters(), *agent.policy.parameters()]
         self._bf16 = self._settings.precision == "bf16"
-        self._losses = torch.compile(agent.losses, dynamic=False) if self._settings.compile else agent.losses
+        self._losses = torch.compile(agent.all_losses, dynamic=False) if self._settings.compile else agent.all_losses
         self._run: Callable[[Tensors, Step], Tensors] = GraphedUpdate(self._step) if graphed else self._step
 
     def update(self, batch: Batch | SimpleNamespace, step: Step, rng: np.random.Generator) -> Tensors:

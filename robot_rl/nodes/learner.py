@@ -39,7 +39,9 @@ class LearnerNode(JobNode):
         folder = RunFolder(job.folder).learner
         if os.environ.get(RESTARTED):  # the actor sends again whatever is set aside
             repair_episodes([EpisodeStore(folder / "episodes")])
-        self._learner = build_learner(config.spec, config.agent, config.seed, folder, needs_demos)
+        self._learner = build_learner(
+            config.spec, config.agent, config.seed, folder, needs_demos, config.task.force_limit
+        )
         super().__init__("learner", job, context)
         self._inbox, self._signer = Inbox(job.learners_run, self._learner.received), Signer.read(config.fleet.key_file)
         self._spec = config.spec.model_dump(mode="json")

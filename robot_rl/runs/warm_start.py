@@ -13,6 +13,7 @@ from robot_rl.core.settings import flatten
 from robot_rl.data import exported
 from robot_rl.data.weights import FINGERPRINT, Weights
 from robot_rl.learning import checkpoints, start
+from robot_rl.learning.settings import NetworkSettings
 from robot_rl.runs.base_copies import find_trusted_base, identity
 from robot_rl.runs.classifier_copies import find_copies
 from robot_rl.runs.policies import FoundPolicy, find_policy
@@ -84,6 +85,8 @@ def _resume(run: RunFolder, stored: dict[str, Any], overrides: Sequence[str], na
     before, has_start = validate(stored), start.exists(run.learner)
     # Naming the agent again must not lose what the run inherited.
     kept = _weights_overrides(stored) if has_start else []
+    if not before.agent.network.hindsight:  # the cloning agents did not always have it
+        kept.append("agent.network.hindsight=false")
     if before.agent.base.policy or run.prior.paths():
         kept.append(f"agent.discount={before.agent.discount}")
     if (old_base := before.agent.base.policy) and not names_base:
@@ -128,8 +131,8 @@ def _read_start(given: Path, source: FoundPolicy, config: Config) -> start.Start
     """A run gives its critics too, if it has a checkpoint."""
     weights = exported.read_weights(source.path) if exported.is_exported(source.path) else Weights.read(source.path)[0]
     network = config.agent.network.model_dump()
-    for key in ("channels", "features", "hidden", "predict_goal", "goal_only"):
-        if (trained := weights.network.get(key, network[key])) != network[key]:
+    for key in ("channels", "features", "hidden", "predict_goal", "goal_only", "hindsight"):
+        if (trained := weights.network.get(key, NetworkSettings.model_fields[key].default)) != network[key]:
             raise ConfigError(f"init={given} has agent.network.{key}={trained}, which cannot change.")
     checkpoint = checkpoints.newest(RunFolder(given).learner / "checkpoints") if given.is_dir() else None
     _log.info("Starting from the policy%s of %s.", " and the critics" * bool(checkpoint), given)

@@ -17,7 +17,9 @@ CONFIG_FOLDER = (Path(__file__).parents[1] / "config").resolve()
 class Composition:
     """The values of the `chosen` groups, and of the usual choice for each other group."""
 
-    def __init__(self, chosen: Mapping[str, str]) -> None:
+    def __init__(self, chosen: Mapping[str, str], renamed: Mapping[tuple[str, str], str]) -> None:
+        """`renamed` gives the packaged choice that stands for a group's name."""
+        self._renamed = renamed
         root = YamlFile.read(CONFIG_FOLDER / "config.yaml")
         self.packaged = [root]
         self.own: dict[str, YamlFile] = {}
@@ -53,6 +55,7 @@ class Composition:
         return self._with_bases(group, file, unless_told, ())
 
     def _read_packaged(self, group: str, name: str, above: tuple[str, ...]) -> list[YamlFile]:
+        name = self._renamed.get((group, name), name)
         if name not in choices(group):
             hint = "A file's defaults name packaged choices." if above else "Or give the path of a .yaml file."
             raise ConfigError(f"{unknown_choice(group, name, choices(group))} {hint}")

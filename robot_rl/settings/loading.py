@@ -23,6 +23,7 @@ from robot_rl.settings.yaml_files import YamlFile
 from robot_rl.twin.settings import SWITCHES
 
 _MAX_OVERRIDE_LENGTH = 4096
+_GOAL_AGENT = {("agent", "default"): "goal"}
 
 
 def split_paths(arguments: Sequence[str], path_keys: Collection[str]) -> tuple[dict[str, Path], list[str]]:
@@ -64,7 +65,7 @@ def load_config(
     """
     pairs = dict(override.split("=", 1) for override in split_paths(overrides, ())[1])
     chosen = {group: pairs.pop(group) for group in GROUPS if group in pairs}
-    files = Composition(chosen)
+    files = Composition(chosen, _GOAL_AGENT if _is_goal_agent(base or {}) else {})
     tree = files.tree if base is None else _renew(with_current_names(base), files, chosen)
     apply_overrides(tree, pairs)
     in_own_files = [key for file in files.own.values() for key in flatten(file)]
@@ -75,13 +76,31 @@ def load_config(
     require_trust({group: tree.get(group) for group in runs_code_of} | {"task.gym": value_at(tree, ("task", "gym"))})
     others = [key for group, file in files.own.items() for key in flatten(brought(file, group))]
     apply_outside_defaults(tree, [*chosen, *pairs, *others])
-    if _kind(tree) != "twin" and isinstance(tree.get("agent"), dict):
-        tree["agent"].setdefault("photometric", 1.0)  # real light changes unasked
+    _apply_agent_defaults(tree)
     stored = [base] if isinstance(base, YamlFile) else []
     with naming_lines(tree, list(files.own.values()), [*stored, *files.packaged]):
         config = _check(tree, with_current_names(base or {}), rehearses="task" in runs_code_of)
     report_unused(config, given)
     return config
+
+
+def _is_goal_agent(stored: Mapping[str, Any]) -> bool:
+    """It was the default once, so a script that resumes such a run may still call it that."""
+    network = value_at(stored, ("agent", "network"))
+    return isinstance(network, Mapping) and bool(network.get("predict_goal")) and not network.get("hindsight")
+
+
+def _apply_agent_defaults(tree: dict[str, Any]) -> None:
+    """Those that follow from the robot and the task."""
+    agent, max_steps = tree.get("agent"), value_at(tree, ("task", "max_steps"))
+    if not isinstance(agent, dict):
+        return
+    if _kind(tree) != "twin":
+        agent.setdefault("photometric", 1.0)  # real light changes unasked
+    is_sparse = agent.get("value_range", True) is not None
+    if is_sparse and isinstance(max_steps, int) and max_steps > 100:
+        # A success at the last step is then worth as much at the first as in a short episode.
+        agent.setdefault("discount", min(0.99, round(1 - 3 / max_steps, 2)))
 
 
 def _renew(stored: dict[str, Any], files: Composition, chosen: Collection[str]) -> dict[str, Any]:

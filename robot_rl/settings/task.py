@@ -58,7 +58,7 @@ class TaskSettings(SparseSettings):
     max_steps: int = Field(100, ge=1, le=2000)
     """Until a time-out."""
     force_limit: Newtons | None = Field(None, ge=1, le=500)
-    """What the parts can bear. Scores count the trials that keep to it; only `safety` enforces a limit."""
+    """What the parts can bear. The default agent learns to stay below it; only `safety` enforces a limit."""
     action_scale: ActionScale = ActionScale()
     wrench: WrenchScale | None = None
     gains: Gains = Gains()

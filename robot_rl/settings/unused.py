@@ -60,5 +60,10 @@ def _unused(config: Config) -> Iterator[tuple[str, list[str]]]:
         yield "agent.method=sac", ["agent.offline"]
     if not agent.network.residual:
         yield "no base policy", ["agent.base"]
+    if agent.network.anchored:
+        yield "agent.network.hindsight", ["agent.network.predict_goal", "agent.network.goal_only"]
+        yield "agent.network.hindsight, which clones the gripper", ["agent.gripper_penalty"]
+    else:
+        yield "a residual or a diffusion policy", ["agent.network.hindsight"]
     if not agent.network.backbone:
         yield "no agent.network.backbone", ["agent.cached_views"]

@@ -9,7 +9,8 @@ from helpers import SMALL_AGENT, numbered_episode
 
 from robot_rl.data.episodes import pack_episode
 from robot_rl.data.link.transfer import note
-from robot_rl.data.replay.labels import CLOSE, HOLD, OPEN, read_grips, ways_to_key_poses
+from robot_rl.data.replay.goal_label import offsets_to_key_poses
+from robot_rl.data.replay.grips import CLOSE, HOLD, OPEN, read_grips
 from robot_rl.learning.learner import Learner
 from robot_rl.learning.networks.encoders import GoalHead
 from robot_rl.learning.policy import TorchPolicy
@@ -39,18 +40,18 @@ def test_values_are_rounded_to_choices_and_only_a_change_is_a_toggle():
 
 def test_key_poses_are_the_lasting_grasp_its_release_and_the_end():
     episode = grasp({2: -1, 4: 1, 8: -1, 15: 1})
-    ahead = ways_to_key_poses(episode, read_grips(episode))[:, 0] / 0.01
+    ahead = offsets_to_key_poses(episode, read_grips(episode))[:, 0] / 0.01
     expected = [*[np.nan] * 5, 6, 5, 4, 3, 6, 5, 4, 3, 2, 1, 0, 4, 3, 2, 1]
     np.testing.assert_allclose(ahead, expected, atol=1e-4)
     failed = grasp({2: -1}, ending="timeout")
-    assert np.isnan(ways_to_key_poses(failed, read_grips(failed))).all()
+    assert np.isnan(offsets_to_key_poses(failed, read_grips(failed))).all()
 
 
 def test_only_the_operators_grasps_are_goals():
     alone = grasp({4: -1}, steps=8, purpose="training")
     helped = dataclasses.replace(alone, takeovers=np.arange(8) == 4)
     for episode, before in ((alone, [np.nan] * 5), (helped, [7, 6, 5, 4, 3])):
-        ahead = ways_to_key_poses(episode, read_grips(episode))[:, 0] / 0.01
+        ahead = offsets_to_key_poses(episode, read_grips(episode))[:, 0] / 0.01
         np.testing.assert_allclose(ahead, [*before, 3, 2, 1], atol=1e-4)
 
 
@@ -65,7 +66,7 @@ def test_a_grasp_from_another_hand_is_the_goal_of_every_attempt(other_opening, b
         observations={"state": np.hstack([giver, taker.observations["state"]])},
         actions=np.hstack([np.zeros_like(taker.actions), taker.actions]),
     )
-    ahead = ways_to_key_poses(episode, read_grips(episode))[:, 6] / 0.01
+    ahead = offsets_to_key_poses(episode, read_grips(episode))[:, 6] / 0.01
     np.testing.assert_allclose(ahead, [*before, 3, 2, 1], atol=1e-4)
 
 
@@ -90,10 +91,11 @@ def trained(folder, episodes, updates, *overrides):
     return learner
 
 
-def test_cloning_presses_where_the_operator_did_and_holds_elsewhere(tmp_path):
+@pytest.mark.parametrize(("agent", "steps"), [("goal", (0, 6, 10)), ("default", (0, 7, 4))])
+def test_cloning_presses_where_the_operator_did_and_holds_elsewhere(tmp_path, agent, steps):
     demo = grasp({7: -1}, steps=12)
-    policy = TorchPolicy(trained(tmp_path, [demo], 150, "agent.pretrain_updates=150").weights())
-    assert [policy.act({"state": demo.observations["state"][step]})[6] for step in (0, 6, 10)] == [0, -1, 0]
+    policy = TorchPolicy(trained(tmp_path, [demo], 400, f"agent={agent}", "agent.pretrain_updates=400").weights())
+    assert [policy.act({"state": demo.observations["state"][step]})[6] for step in steps] == [0, -1, 0]
 
 
 def test_the_critic_alone_learns_what_a_toggle_earns_and_costs(tmp_path):

@@ -64,8 +64,8 @@ def test_eval_can_switch_it_off_but_takes_no_other_key_of_the_agent(cli, tiny_ru
 
 def test_policies_with_different_nudges_are_not_compared_silently(cli, tiny_run, tmp_path):
     weights, context = Weights.read(tiny_run / "policy.safetensors")
-    context["config"]["agent"]["nudge"] = 0.0
-    (tmp_path / "still.safetensors").write_bytes(weights.pack(**context))
-    both = ["eval", f"policy={tiny_run}", "policy=still.safetensors", "episodes=1", "task.max_steps=5"]
+    context["config"]["agent"]["nudge"] = 0.2
+    (tmp_path / "shaken.safetensors").write_bytes(weights.pack(**context))
+    both = ["eval", f"policy={tiny_run}", "policy=shaken.safetensors", "episodes=1", "task.max_steps=5"]
     assert "different agent.nudge" in cli(*both, fails=True)["error"]
     assert "error" not in cli(*both, "agent.nudge=0")

@@ -8,6 +8,7 @@ import torch
 from helpers import ROOT, SPEC, TINY, numbered_episode
 from learners import demo, learn, make_learner, observation
 
+from robot_rl import Agent
 from robot_rl.core.errors import ConfigError, DataError
 from robot_rl.data.episodes import pack_episode
 from robot_rl.data.replay.frames import HostFrames
@@ -93,7 +94,8 @@ def test_a_goal_only_policy_ignores_the_pose_since_the_start(tmp_path):
     seen = observation(noisy(demo()), 0)
     moved = seen | {"state": seen["state"] + np.repeat([0.02, 0, 0], 6).astype(np.float32)}
     for goal_only in (True, False):
-        learner = make_learner(tmp_path / str(goal_only), overrides=[f"agent.network.goal_only={goal_only}"])
+        options = ["agent=goal", f"agent.network.goal_only={goal_only}"]
+        learner = make_learner(tmp_path / str(goal_only), overrides=options)
         policy = TorchPolicy(learner.weights())
         assert (policy.act(seen).tolist() == policy.act(moved).tolist()) == goal_only
 
@@ -102,6 +104,8 @@ def test_a_goal_only_policy_ignores_the_pose_since_the_start(tmp_path):
 def test_only_hg_dagger_copies_takeovers_and_neither_copies_itself(tmp_path, agent, follows):
     shown, online = demo(), numbered_episode(takeovers=range(5), robot_seconds=15)
     shown.actions[:], online.actions[:5], online.actions[5:] = 0, 0.8, -0.8
+    for place, episode in enumerate((shown, online)):  # each step somewhere else, and none of them a stall
+        episode.observations["state"][:, 0], episode.observations["state"][:, 12] = 0.01 * np.arange(11), 20 * place
     options = [f"agent={agent}", "agent.learning_rate=1e-2", "agent.target_rate=0.1"]
     learner = make_learner(tmp_path, shown, overrides=[*options, f"agent.updates_per_step={int(follows)}"])
     learner.receive(pack_episode(online)[1])
@@ -112,10 +116,40 @@ def test_only_hg_dagger_copies_takeovers_and_neither_copies_itself(tmp_path, age
     assert "critic_loss" not in learner.status()["metrics"]
 
 
+class OnlyClones(Agent):
+    def losses(self, batch, step):
+        features = self.policy.encoder(batch["images"], batch["state"]).detach()
+        return {"own_loss": (self.policy.actor.mode(features) - batch["action"]).square().mean()}
+
+
+@pytest.mark.parametrize("agent", ["default", "goal"])
+def test_the_encoder_trains_under_an_agent_with_losses_of_its_own(tmp_path, agent):
+    options = [f"agent={agent}", f"agent.plugin={__name__}:OnlyClones"]
+    learner = make_learner(tmp_path, noisy(demo()), overrides=options)
+    before = learner.weights().arrays["encoder.images.patches.weight"]
+    learn(learner, 5)
+    assert np.abs(learner.weights().arrays["encoder.images.patches.weight"] - before).max() > 1e-5
+
+
+@pytest.mark.parametrize("agent", ["default", "goal"])
+def test_a_demo_that_failed_is_not_cloned_and_silences_no_warning(tmp_path, caplog, agent):
+    learner = make_learner(tmp_path, numbered_episode(purpose="demo"), overrides=[f"agent={agent}"])
+    assert (learner.replay.demo_steps, learner.replay.online_steps) == (0, 10)
+    assert not learner.replay.sample(50, 0.5, np.random.default_rng(0)).imitated.any()
+    assert "With no demos" in caplog.text
+
+
+def test_without_demos_the_learner_stays_ready_after_the_first_takeover(tmp_path):
+    learner = make_learner(tmp_path)
+    assert learner.ready
+    learner.receive(pack_episode(numbered_episode(takeovers=[1, 2], robot_seconds=1))[1])
+    assert learner.ready
+
+
 def test_the_example_agent_trains_from_outside_the_package(cli, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "examples")
     options = [f"agent={ROOT}/examples/awac.yaml", "transport=local", "stop.robot_minutes=0.3", "run_dir=run"]
-    assert cli("train", *TINY, *options)["eval"]["episodes"] == 1
+    assert cli("train", *TINY, *options, "agent.critic_warmup=0")["eval"]["episodes"] == 1
     metrics = (tmp_path / "run" / "metrics.jsonl").read_text()
     assert "awac_loss" in metrics
     assert "actor_loss" not in metrics

@@ -29,7 +29,9 @@ def sample(replay, demo_share=0.5):
 
 
 def test_takeovers_enter_both_buffers_and_half_of_a_batch_is_from_the_demo_buffer():
-    replay = replay_of(numbered_episode(100, 5, purpose="demo"), numbered_episode(0, 30, takeovers=range(10, 20)))
+    replay = replay_of(
+        numbered_episode(100, 5, ending="success", purpose="demo"), numbered_episode(0, 30, takeovers=range(10, 20))
+    )
     batch, now, later = sample(replay)
     assert batch.demo_count == 300
     assert set(now[:300]) == {*range(10, 20), *range(100, 105)}
@@ -39,7 +41,7 @@ def test_takeovers_enter_both_buffers_and_half_of_a_batch_is_from_the_demo_buffe
 
 def test_pairs_stay_consecutive_and_demos_stay_when_the_buffer_wraps():
     online = [numbered_episode(20 * index, 7 + index) for index in range(1, 9)]
-    _, now, later = sample(replay_of(numbered_episode(0, 5, purpose="demo"), *online, capacity=40))
+    _, now, later = sample(replay_of(numbered_episode(0, 5, ending="success", purpose="demo"), *online, capacity=40))
     assert set(now) == {*range(5), *range(140, 154), *range(160, 175)}
     assert (later == now + 1).all()
 
@@ -76,13 +78,18 @@ def test_the_way_to_the_goal_is_in_each_steps_tool_axes_and_known_only_after_a_s
 
 
 def test_takeovers_can_stay_out_of_the_demo_buffer():
-    episodes = numbered_episode(100, 5, purpose="demo"), numbered_episode(0, 30, takeovers=range(10, 20))
+    episodes = (
+        numbered_episode(100, 5, ending="success", purpose="demo"),
+        numbered_episode(0, 30, takeovers=range(10, 20)),
+    )
     _, now, _ = sample(replay_of(*episodes, takeovers_are_demos=False))
     assert (set(now[:300]), set(now[300:])) == (set(range(100, 105)), set(range(30)))
 
 
 def test_sac_never_draws_a_demo():
-    _, now, _ = sample(replay_of(numbered_episode(100, purpose="demo"), numbered_episode(0)), demo_share=0)
+    _, now, _ = sample(
+        replay_of(numbered_episode(100, ending="success", purpose="demo"), numbered_episode(0)), demo_share=0
+    )
     assert now.max() < 100
 
 
@@ -114,7 +121,7 @@ def test_each_frame_has_one_uint8_place():
 
 def test_demos_that_do_not_fit_are_refused():
     with pytest.raises(DataError, match="replay_capacity"):
-        replay_of(numbered_episode(steps=30, purpose="demo"), capacity=20)
+        replay_of(numbered_episode(steps=30, ending="success", purpose="demo"), capacity=20)
 
 
 def test_a_penalty_falls_on_the_policys_last_step_before_a_takeover():

@@ -38,7 +38,7 @@ def test_a_replay_that_has_wrapped_takes_no_more_than_its_budget(cameras):
     config, episode = load_config([*TINY, cameras, "agent.replay_bytes=1e6"]), numbered_episode(0, 99, takeovers=[1])
     tracemalloc.start()
     frames = build_frames(config.spec, config.agent, None, CPU)
-    replay = Replay(config.spec, frames, 0.9, 1)
+    replay = Replay(config.spec, frames, 0.9, 1, options=config.agent.replay_options)
     for index in range(frames.capacity // 100 + 3):
         replay.add(str(index), episode)
     assert replay.online_steps == frames.capacity // 100 * 99

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robot_rl.core.episode import BASE_ACTIONS, PRIVILEGED, Episode
+from robot_rl.core.episode import BASE_ACTIONS, PRIVILEGED, Episode, EpisodeInfo
 from robot_rl.core.errors import DataError
 from robot_rl.core.spec import STATE, Spec
 from robot_rl.data.replay.frames import Frames, Rows
-from robot_rl.data.replay.labels import read_grips, ways_to_key_poses
+from robot_rl.data.replay.goal_label import offsets_to_key_poses
+from robot_rl.data.replay.grips import read_grips
+from robot_rl.data.replay.hindsight import read_hindsight
 from robot_rl.data.replay.options import Options
 from robot_rl.data.replay.pool import Part, Pool
 from robot_rl.data.replay.returns import action_chunks, n_step_returns, penalised_rewards, sums_to_go
@@ -36,7 +38,18 @@ class Batch:
     next_images: Any
     next_state: NDArray[np.float32]
     to_goal: NDArray[np.float32]
-    """(B, 6 for each arm): from the tool to its next key pose, in m and rad along tool axes. NaN if unknown."""
+    """(B, 6 for each arm): from the tool to its next key pose, in m and rad along tool axes. NaN if unknown.
+
+    With `network.hindsight`, all of `Hindsight.offsets`, side by side.
+    """
+    imitated: NDArray[np.bool_]
+    """Whether the action is one to clone: the operator's, or with `network.hindsight` also a successful policy's."""
+    example: NDArray[np.float32]
+    """(B, A): what to clone. With `network.hindsight` it is the action that left this place, and else `action`."""
+    in_demo: NDArray[np.bool_]
+    """Whether the episode is a demo."""
+    force: NDArray[np.float32]
+    """The largest force in this step and the next few, in N. NaN if unknown, and without `network.hindsight`."""
     grips: NDArray[np.int64]
     """(B, grippers, 3): the choice, whether it was a toggle, and the choice that was due."""
     to_go: NDArray[np.float32]
@@ -60,13 +73,24 @@ class _Entry:
     steps: Part
 
 
+def is_demonstration(info: EpisodeInfo) -> bool:
+    """Whether an episode is an example to follow. Every imported one is called a demo, however it went."""
+    if info.purpose != "demo":
+        return False
+    # Where success is not known, or the task has none, its maker's word stands.
+    unjudged = info.ending == "unknown" or info.total_reward is not None
+    return info.success or (unjudged and not info.old)
+
+
 def rows_within(budget: int, spec: Spec, frame_bytes: int, options: Options = _PLAIN) -> int:
     """How many rows a `Replay` can have in `budget` bytes, if the frames of one take `frame_bytes`."""
-    floats = sum(options.widths(spec)) + spec.pose_size + 3
+    state, action, privileged = options.widths(spec)
+    floats = state + 2 * action + privileged + options.label_size(spec) + 4
     # The grips and the next row, and the row's number in the free list, in its entry and in both buffers.
     integers = 3 * len(spec.grip_columns) + 6
     weights = 2  # one in each buffer
-    return budget // (frame_bytes + 4 * floats + 8 * (integers + weights) + 1)
+    flags = 3
+    return budget // (frame_bytes + 4 * floats + 8 * (integers + weights) + flags)
 
 
 class Replay:
@@ -93,10 +117,11 @@ class Replay:
         self._state, self._action, self._privileged = (
             np.empty((capacity, width), np.float32) for width in options.widths(spec)
         )
+        self._example = np.empty_like(self._action)
         self._grips = np.empty((capacity, len(spec.grip_columns), 3), np.int64)
-        self._to_goal = np.empty((capacity, spec.pose_size), np.float32)
-        self._reward, self._bootstrap, self._to_go = np.empty((3, capacity), np.float32)
-        self._old = np.empty(capacity, np.bool_)
+        self._to_goal = np.empty((capacity, options.label_size(spec)), np.float32)
+        self._reward, self._bootstrap, self._to_go, self._force = np.empty((4, capacity), np.float32)
+        self._old, self._imitated, self._in_demo = np.empty((3, capacity), np.bool_)
         self._next = np.empty(capacity, np.int64)
         self._free: Rows = np.arange(capacity)
         self._entries: dict[str, _Entry] = {}
@@ -120,6 +145,17 @@ class Replay:
     def episode_ids(self) -> Set[str]:
         return self._entries.keys()
 
+    @property
+    def has_demos(self) -> bool:
+        """Whole ones: interventions do not count."""
+        return any(entry.is_demo for entry in self._entries.values())
+
+    def demo_values(self) -> tuple[NDArray[np.float32], ...]:
+        """The states (N, S), actions (N, A) and next states (N, S) of the demos, of which there must be some."""
+        demos = [entry.rows for entry in self._entries.values() if entry.is_demo]
+        rows, later = np.concatenate([each[:-1] for each in demos]), np.concatenate([each[1:] for each in demos])
+        return self._state[rows], self._action[rows], self._state[later]
+
     def add(self, episode_id: str, episode: Episode) -> None:
         """Take an episode whose id is new. Raises `DataError`, and evicts nothing, if it can never fit."""
         info, options = episode.info, self._options
@@ -131,19 +167,17 @@ class Replay:
         self._state[rows] = np.hstack([episode.observations[STATE], base_actions])
         self._privileged[rows], self._old[rows] = privileged, info.old
         steps = rows[:-1]
-        self._action[steps], grips = action_chunks(episode, options.chunk), read_grips(episode)
-        self._grips[steps] = np.stack([grips.choice, grips.toggles, grips.due], axis=-1)
-        self._to_goal[steps] = ways_to_key_poses(episode, grips)
+        is_demo = is_demonstration(info)
+        demonstrated = np.full(info.steps, True) if is_demo else self._interventions(episode)
+        self._action[steps], self._in_demo[steps] = action_chunks(episode, options.chunk), is_demo
+        self._label(steps, episode, demonstrated)
         rewards = penalised_rewards(episode, self._takeover_penalty)
         self._to_go[steps] = sums_to_go(rewards, self._discount)
         returns = n_step_returns(episode, rewards, self._discount, self._n_step)
         for row, (reward, bootstrap, end) in zip(steps, returns, strict=True):
             self._reward[row], self._bootstrap[row], self._next[row] = reward, bootstrap, rows[end]
-        # Every imported episode is called a demo, however it went.
-        is_demo = info.purpose == "demo" and (info.success or not info.old)
-        taught = steps[episode.takeovers & self._takeovers_are_demos]
         whole = Part(steps, float(self._to_go[steps[0]]), info.old)
-        self._entries[episode_id] = _Entry(rows, is_demo, steps if is_demo else taught, whole)
+        self._entries[episode_id] = _Entry(rows, is_demo, steps[demonstrated], whole)
         self._buffers = None
 
     def remove(self, episode_id: str) -> None:
@@ -168,6 +202,10 @@ class Replay:
             next_images=self._frames.take(later if with_next else later[:0], rng),
             next_state=self._state[later],
             to_goal=self._to_goal[rows],
+            imitated=self._imitated[rows],
+            example=self._example[rows],
+            in_demo=self._in_demo[rows],
+            force=self._force[rows],
             grips=self._grips[rows],
             to_go=self._to_go[rows],
             old=self._old[rows],
@@ -175,6 +213,24 @@ class Replay:
             next_privileged=self._privileged[later],
             demo_count=demo_count,
         )
+
+    def _interventions(self, episode: Episode) -> NDArray[np.bool_]:
+        """The steps that enter the demo buffer. A demo that failed is the operator's throughout, and no example."""
+        counts = self._takeovers_are_demos and episode.info.purpose != "demo"
+        return episode.takeovers if counts else np.full(episode.info.steps, False)
+
+    def _label(self, steps: Rows, episode: Episode, demonstrated: NDArray[np.bool_]) -> None:
+        grips = read_grips(episode)
+        if self._options.hindsight:
+            labels = read_hindsight(episode, grips, demonstrated, self._options.force_limit)
+            self._to_goal[steps], due = labels.offsets.reshape(len(steps), -1), labels.due
+            self._imitated[steps], self._force[steps] = labels.imitated, labels.force
+            self._example[steps] = labels.example
+        else:
+            self._to_goal[steps], due = offsets_to_key_poses(episode, grips), grips.due
+            self._imitated[steps], self._force[steps] = demonstrated, np.nan
+            self._example[steps] = self._action[steps]
+        self._grips[steps] = np.stack([grips.choice, grips.toggles, due], axis=-1)
 
     def _extra(self, episode_id: str, episode: Episode, name: str, wanted: bool) -> NDArray:
         if wanted and name not in episode.extras:

@@ -33,10 +33,18 @@ class PipelineLearner(Learner):
 
     agent: Rl100
 
-    def __init__(self, spec: Spec, settings: AgentSettings, seed: int, folder: Path, needs_demos: bool = False) -> None:
+    def __init__(
+        self,
+        spec: Spec,
+        settings: AgentSettings,
+        seed: int,
+        folder: Path,
+        needs_demos: bool = False,
+        force_limit: float | None = None,
+    ) -> None:
         self._schedule, self._folder = Schedule(settings), folder / POLICIES
         self._own: set[str] = set()
-        super().__init__(spec, settings, seed, folder, needs_demos)
+        super().__init__(spec, settings, seed, folder, needs_demos, force_limit)
         self._prepared: tuple[Stage, int] | None = None
         self._unread: list[StoredEpisode] = []
         self._parts: list[encoded.Columns] = []
@@ -161,6 +169,15 @@ class PipelineLearner(Learner):
         return self.agent.value(torch.as_tensor(features, device=self._device))[:, 0].cpu().numpy()
 
 
-def build_learner(spec: Spec, settings: AgentSettings, seed: int, folder: Path, needs_demos: bool = False) -> Learner:
+def build_learner(
+    spec: Spec,
+    settings: AgentSettings,
+    seed: int,
+    folder: Path,
+    needs_demos: bool = False,
+    force_limit: float | None = None,
+) -> Learner:
     """The learner that `settings.method` needs."""
-    return (PipelineLearner if settings.method == "rl100" else Learner)(spec, settings, seed, folder, needs_demos)
+    return (PipelineLearner if settings.method == "rl100" else Learner)(
+        spec, settings, seed, folder, needs_demos, force_limit
+    )

@@ -61,6 +61,21 @@ class Agent(nn.Module):
         self._target_entropy = settings.entropy_per_axis * len(spec.axis_columns)
         self.draws: dict[str, tuple[int, ...]] = {}
         """More standard normal noise for its batches: the shape of one row, by name."""
+        self.force_limit = math.inf
+        """The task's, in N."""
+
+    def calibrate(self, states: Tensor, actions: Tensor, next_states: Tensor) -> None:
+        """Fit the networks' scales to the demos' N steps, before the first update."""
+        for policy in (self.policy, self.averaged_policy):
+            policy.calibrate(states, actions, next_states)
+
+    def all_losses(self, batch: Tensors, step: Step) -> Tensors:
+        """Its `losses`, and the encoder's own if they leave that out: the policy sees through its predictions."""
+        losses = self.losses(batch, step)
+        if "goal_loss" in losses or "images" not in batch or not (step.clone or step.improve):
+            return losses
+        goal = self.policy.encoder.with_goal(batch["images"], batch["state"])[1]
+        return losses if goal is None else losses | {"goal_loss": self._goal_loss(goal, batch["to_goal"])}
 
     def losses(self, batch: Tensors, step: Step) -> Tensors:
         """Scalars by name. Those that end in `_loss` are summed and minimised; the others are only logged."""
@@ -88,18 +103,22 @@ class Agent(nn.Module):
         """(B,), by the lower of two critics. Entropy is left out, as suits sparse rewards."""
         features = self._next_features(batch)
         action = self.averaged_policy.actor.sample(features, batch["next_noise"])[0]
-        value = self.target_critics(self._for_critics(features, batch["next_privileged"]), action)
+        value = self.target_critics(self._for_critics(features, batch["next_privileged"]), self._unit(action))
         return batch["reward"] + batch["discount"] * self._bounded(value[batch["pair"]].amin(0))
 
     def _critic_losses(self, features: Tensor, batch: Tensors) -> Tensors:
         with torch.no_grad():
             target = self.targets(batch)
         seen = self._for_critics(features, batch["privileged"])
-        return {"critic_loss": self.critics.loss(seen, batch["action"], target), "q": target.mean()}
+        return {"critic_loss": self.critics.loss(seen, self._unit(batch["action"]), target), "q": target.mean()}
 
     def _for_critics(self, features: Tensor, privileged: Tensor) -> Tensor:
         """They keep the actor's view beside the truth: else they would value actions that it cannot find."""
         return torch.cat([features, privileged], dim=1) if self.settings.network.privileged else features
+
+    def _unit(self, action: Tensor) -> Tensor:
+        """An action as the critics take it."""
+        return action
 
     def _next_features(self, batch: Tensors) -> Tensor:
         if "next_features" in batch:
@@ -144,7 +163,7 @@ class Agent(nn.Module):
         action, log_probability = self.policy.actor.sample(features, batch["noise"])
         frozen = {name: value.detach() for name, value in self.critics.named_parameters()}
         seen = self._for_critics(features, batch["privileged"])
-        value = self._actor_value(torch.func.functional_call(self.critics, frozen, (seen, action)))
+        value = self._actor_value(torch.func.functional_call(self.critics, frozen, (seen, self._unit(action))))
         entropy, temperature = -log_probability.mean(), self.log_temperature.detach().exp()
         return {
             "actor_loss": -value - temperature * entropy,

@@ -10,10 +10,12 @@ from torch.nn import functional as F
 from robot_rl.core.spec import Spec
 from robot_rl.learning.networks.diffusion import Denoiser
 from robot_rl.learning.networks.encoders import Encoder
+from robot_rl.learning.networks.hindsight import HindsightEncoder
 from robot_rl.learning.networks.layers import EnsembleLinear, two_layers
 from robot_rl.learning.settings import NetworkSettings
 
 _LOG_STD_RANGE = (-4.0, 0.5)
+_MIN_ACTION_SCALE = 0.1
 _BLUR = 0.75  # bin widths
 
 
@@ -72,6 +74,34 @@ class ResidualActor(Actor):
         action = features[:, self._base_axes] + self._scale * correction
         # The gradient passes the limit: else nothing could bring back an action that lies beyond it.
         return action + (action.clamp(-1, 1) - action).detach()
+
+
+class AnchoredActor(Actor):
+    """A clone, and a correction to it before the tanh. At first it corrects nothing."""
+
+    scale: Tensor
+    """(A,): the size of a large action in the demos, from which its outputs and its noise take their own."""
+
+    def __init__(self, inputs: int, hidden: int, actions: int) -> None:
+        super().__init__(inputs, hidden, actions)
+        nn.init.zeros_(self.head.weight)
+        output = nn.Linear(hidden, actions)
+        output.weight.data *= 0.1
+        self.clone = two_layers(inputs, hidden).append(output)
+        self.register_buffer("scale", torch.ones(actions))
+
+    def cloned(self, features: Tensor) -> Tensor:
+        """The clone's own actions, (B, A)."""
+        return (self.scale * self.clone(features).float()).tanh()
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        correction, log_std = super().forward(features)
+        return self.scale * (self.clone(features).detach() + correction), log_std + self.scale.log()
+
+    def sample(self, features: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """The log-probabilities are those of actions in `scale`."""
+        action, log_probability = super().sample(features, noise)
+        return action, log_probability + self.scale.log().sum()
 
 
 class Critics(nn.Module):
@@ -142,19 +172,20 @@ class PolicyNetwork(nn.Module):
     def __init__(self, spec: Spec, settings: NetworkSettings, backbone_size: int = 0) -> None:
         """With a backbone, it takes the `backbone_size` features of each view in place of its pixels."""
         super().__init__()
-        self.encoder = Encoder(spec, settings, backbone_size)
-        size, hidden, axes = self.encoder.size, settings.hidden, len(spec.axis_columns)
-        self.actor: Any = (
-            Denoiser(size, hidden, settings.chunk * axes, settings.denoising_steps)
-            if settings.denoising_steps
-            else ResidualActor(size, hidden, spec, settings.residual)
-            if settings.residual
-            else Actor(size, hidden, axes)
-        )
-        grippers = len(spec.grip_columns)
+        self.encoder: Any = (HindsightEncoder if settings.anchored else Encoder)(spec, settings, backbone_size)
+        size, hidden = self.encoder.size, settings.hidden
+        self.actor: Any = _build_actor(spec, settings, size)
+        grippers, self._outside = len(spec.grip_columns), bool(spec.outside)
         self.gripper = GripperCritic(size, hidden, grippers) if grippers and not settings.residual else None
         self._chunk, self._base_grips = settings.chunk, [column - spec.action_size for column in spec.grip_columns]
         self._order = torch.tensor(spec.axis_columns + spec.grip_columns).argsort().tolist()
+
+    def calibrate(self, states: Tensor, actions: Tensor, next_states: Tensor) -> None:
+        """Fit the scales of an outside environment's networks to the demos' N steps. An arm's are physical."""
+        if self._outside and isinstance(self.encoder, HindsightEncoder):
+            self.encoder.calibrate(states, actions, next_states)
+        if self._outside and isinstance(self.actor, AnchoredActor):
+            self.actor.scale.copy_((2 * actions.square().mean(0).sqrt()).clamp(_MIN_ACTION_SCALE, 1))
 
     def actions(self, features: Tensor, axes: Tensor) -> Tensor:
         """(chunk, A): the actor's `axes` for a batch of one, with the best grips, or a residual's base's."""
@@ -163,3 +194,12 @@ class PolicyNetwork(nn.Module):
             return axes
         grips = self.gripper(features).argmax(-1).float() - 1 if self.gripper else features[:, self._base_grips]
         return torch.cat([axes, F.pad(grips, (0, 0, 0, self._chunk - 1))], dim=1)[:, self._order]
+
+
+def _build_actor(spec: Spec, settings: NetworkSettings, inputs: int) -> nn.Module:
+    hidden, axes = settings.hidden, len(spec.axis_columns)
+    if settings.denoising_steps:
+        return Denoiser(inputs, hidden, settings.chunk * axes, settings.denoising_steps)
+    if settings.residual:
+        return ResidualActor(inputs, hidden, spec, settings.residual)
+    return (AnchoredActor if settings.anchored else Actor)(inputs, hidden, axes)

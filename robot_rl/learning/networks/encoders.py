@@ -10,8 +10,8 @@ from robot_rl.core.spec import Spec
 from robot_rl.learning.networks.layers import EnsembleLinear
 from robot_rl.learning.settings import NetworkSettings
 
-_GOAL_ZOOM = 6.0
-_MAX_INPUT = 5.0
+ZOOM = 6.0
+MAX_INPUT = 5.0
 _OPENING_SCALE = 0.25  # of the stroke: fingers on a thin part must differ from empty ones
 _MIN_SIDE, _MAX_FEATURE_MAP = 16, 8
 
@@ -56,6 +56,25 @@ class BackboneHead(nn.Module):
         return self.projection(F.layer_norm(encoded.float(), (self.projection.weight.shape[1],))) / 4
 
 
+def image_encoder(spec: Spec, settings: NetworkSettings, backbone_size: int) -> nn.Module | None:
+    """From each view's pixels, or its backbone's features, to (cameras, B, features). None without cameras."""
+    if not spec.cameras:
+        return None
+    if backbone_size:
+        return BackboneHead(len(spec.cameras), backbone_size, settings.features)
+    return ImageEncoder(len(spec.cameras), *spec.view_shape[:2], settings.features, settings.channels)
+
+
+def physical_scales(spec: Spec) -> Tensor:
+    """(S,): the state's units. Not statistics: a value that never moved in the demos must not blow up later."""
+    scales = []
+    for arm, _ in spec.layout:
+        step = (arm.action_scale.translation, arm.action_scale.rotation)
+        triples = [3 * step[0], 3 * step[1], step[0] * spec.rate_hz, step[1] * spec.rate_hz, 10.0, 1.0]
+        scales += [scale for scale in triples for _ in range(3)] + [_OPENING_SCALE] * arm.gripper
+    return torch.tensor(scales + [1.0] * (spec.state_size - len(scales)))
+
+
 class GoalHead(nn.Linear):
     """Predicts the way to the next key pose. Each stage has outputs of its own, since each has another goal.
 
@@ -85,30 +104,22 @@ class Encoder(nn.Module):
         super().__init__()
         features = self._features = settings.features
         self.size = features * len(spec.cameras) + spec.state_size
-        self.images: nn.Module | None = None
+        self.images = image_encoder(spec, settings, backbone_size)
         self.goal_head: GoalHead | None = None
-        if spec.cameras:
-            if backbone_size:
-                self.images = BackboneHead(len(spec.cameras), backbone_size, features)
-            else:
-                self.images = ImageEncoder(len(spec.cameras), *spec.view_shape[:2], features, settings.channels)
-            # A tool that is pushed about on a spring has no pose to go to.
-            if settings.predict_goal and spec.pose_size and not any(arm.wrench for arm in spec.arms.values()):
-                self.goal_head = GoalHead(spec, features * len(spec.cameras))
-                self.size += 2 * spec.pose_size
+        # A tool that is pushed about on a spring has no pose to go to.
+        has_goal = spec.pose_size and not any(arm.wrench for arm in spec.arms.values())
+        if spec.cameras and settings.predict_goal and has_goal:
+            self.goal_head = GoalHead(spec, features * len(spec.cameras))
+            self.size += 2 * spec.pose_size
         self.goal_only = settings.goal_only and self.goal_head is not None
         if self.goal_only:
             self.size -= features * len(spec.cameras) + spec.pose_size
         self._residual = bool(settings.residual)
         self.size += spec.action_size * self._residual
-        # Physical scales, not statistics: a value that never moved in the demos must not blow up later.
-        scales, is_pose = [], torch.zeros(spec.state_size, dtype=torch.bool)
-        for arm, columns in spec.layout:
-            step = (arm.action_scale.translation, arm.action_scale.rotation)
-            triples = [3 * step[0], 3 * step[1], step[0] * spec.rate_hz, step[1] * spec.rate_hz, 10.0, 1.0]
-            scales += [scale for scale in triples for _ in range(3)] + [_OPENING_SCALE] * arm.gripper
+        is_pose = torch.zeros(spec.state_size, dtype=torch.bool)
+        for _, columns in spec.layout:
             is_pose[columns.pose] = True
-        self.register_buffer("state_scale", torch.tensor(scales + [1.0] * (spec.state_size - len(scales))))
+        self.register_buffer("state_scale", physical_scales(spec))
         self.register_buffer("_poses", is_pose.nonzero()[:, 0], persistent=False)
         self.register_buffer("_others", (~is_pose).nonzero()[:, 0], persistent=False)
 
@@ -134,8 +145,8 @@ class Encoder(nn.Module):
                 # Looks and the pose since the start tell 20 demos apart, so a policy would learn each by heart.
                 parts = [parts[0][:, self._others]]
             # The second copy spreads out the last millimetres, where the action must change the most.
-            parts += [goal.detach(), (_GOAL_ZOOM * goal.detach()).tanh()]
+            parts += [goal.detach(), (ZOOM * goal.detach()).tanh()]
         return torch.cat([*parts, base_action] if self._residual else parts, dim=1), goal
 
     def scaled(self, state: Tensor) -> Tensor:
-        return (state / self.state_scale).clamp(-_MAX_INPUT, _MAX_INPUT)
+        return (state / self.state_scale).clamp(-MAX_INPUT, MAX_INPUT)

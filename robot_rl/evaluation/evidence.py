@@ -1,0 +1,73 @@
+"""What a run's own episodes say of its policies. No evaluation seed has a part in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from robot_rl.core.episode import EpisodeInfo
+from robot_rl.evaluation import intervals
+from robot_rl.evaluation.tally import WINDOW, streak, succeeded_alone
+
+_GOOD_RATE = 0.9
+_MUCH_HELP = 0.5  # of the steps
+_LATE = 0.8  # of an episode's limit
+
+
+@dataclass(frozen=True)
+class Record:
+    """How a policy, and those just before it, did alone."""
+
+    successes: int = 0
+    trials: int = 0
+
+    @property
+    def failures(self) -> int:
+        return self.trials - self.successes
+
+    @property
+    def rate(self) -> float:
+        return self.successes / self.trials if self.trials else 0.0
+
+    @property
+    def lower_bound(self) -> float:
+        """Of the success rate, so that a short lucky run counts for less than a long good one."""
+        return intervals.wilson(self.successes, self.trials)[0]
+
+
+def record_of(tests: Sequence[EpisodeInfo], force_limit: float) -> Record:
+    """Over the latest of these episodes. A success counts if it had no help, and kept to `force_limit` in N."""
+    recent = tests[-WINDOW:]
+    return Record(sum(succeeded_alone(info) and info.peak_force <= force_limit for info in recent), len(recent))
+
+
+def tested_streak(infos: Sequence[EpisodeInfo]) -> int:
+    """`tally.streak`, as far back as the same weights drove."""
+    first = len(infos)
+    while first and infos[first - 1].policy_version == infos[-1].policy_version:
+        first -= 1
+    return streak(infos[first:])
+
+
+def has_not_helped(first: Record, latest: Record) -> bool:
+    """Whether a full window of tests is poor, and no better than the policy that the run began with."""
+    return latest.trials == WINDOW and latest.rate < _GOOD_RATE and latest.rate <= first.rate
+
+
+def likely_cause(infos: Sequence[EpisodeInfo], max_steps: int, learner_behind: bool) -> str:
+    """Why these training episodes taught so little, and what to do about it."""
+    successes = [info for info in infos if info.success]
+    helped = sum(info.takeover_steps for info in infos) / sum(info.steps for info in infos)
+    if learner_behind:
+        return "The learner is far behind the robot. Give it a GPU or more cores, or lower agent.updates_per_step."
+    if not successes:
+        return "No episode succeeded. Check the reward's source, take over and finish the task, or add demos."
+    if fmean(info.steps for info in successes) > _LATE * max_steps:
+        return "Even the successes come close to the time limit. Raise task.max_steps."
+    if helped > _MUCH_HELP:
+        return "The operator drove most steps, so the policy seldom saw its own mistakes. Correct it, and let go."
+    if not helped:
+        return "Nobody took over, so nothing showed a way out of its mistakes. Take over there, or add demos."
+    return (
+        "It fails although it is corrected, so it may not see what decides the task. "
+        "Check that the crops show the parts sharply, and that the demos agree with each other."
+    )

@@ -1,0 +1,107 @@
+"""Policy selection: which weights drive a training episode, and which the run hands over."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from robot_rl.core.episode import EpisodeInfo
+from robot_rl.data.weights import Weights
+from robot_rl.evaluation import evidence, tally
+from robot_rl.evaluation.evidence import Record
+from robot_rl.settings.config import Config
+
+_FIRST_TESTS, _FIRST_FAILURES = 8, 2  # either ends the trial of the policy that the run began with
+_MIN_TESTS = 5  # on fewer, no policy is preferred to the newest
+_PROMISING = 5  # successes in a row, after which the weights are frozen for the streak
+
+
+class PolicySelection:
+    """Episodes without exploration noise are tests, and a policy's record is that of the tests up to its last.
+
+    The newest weights are handed over, unless earlier ones had a better record. Each method takes the run's kept
+    episodes, so a verdict that is corrected later counts too.
+    """
+
+    def __init__(self, config: Config, saved: Weights | None = None) -> None:
+        """`saved` is what a resumed run had handed over."""
+        self._config, self._force_limit = config, config.task.force_limit or math.inf
+        self._best = self._last_driver = saved
+        self._first: Weights | None = None
+        # RL-100 has a gate of its own, and a curriculum's early starts are easier than its later ones.
+        self._selects = config.agent.method != "rl100" and not config.agent.curriculum
+
+    def choose(self, infos: Sequence[EpisodeInfo], index: int, newest: Weights) -> tuple[Weights, bool]:
+        """The weights for episode `index`, and whether they explore."""
+        explores = self._config.agent.explores(index)
+        if not index:
+            self._first = newest
+        if frozen := self._frozen(infos):
+            return frozen, False
+        if self._first and self._selects and not explores:
+            record = self._own_record(infos, self._first.version)
+            if record.trials < _FIRST_TESTS and record.failures < _FIRST_FAILURES:
+                return self._first, False
+        return newest, explores
+
+    def note(self, infos: Sequence[EpisodeInfo], driver: Weights) -> None:
+        """After each episode."""
+        self._last_driver, tests = driver, self._tests(infos)
+        if tests and tests[-1].policy_version == driver.version and tally.succeeded_alone(tests[-1]):
+            latest = evidence.record_of(tests, self._force_limit)
+            if latest.lower_bound >= self._record(infos, self._best).lower_bound:
+                self._best = driver
+
+    def is_reliable(self, infos: Sequence[EpisodeInfo]) -> bool:
+        """Whether one set of weights has made the streak that ends training."""
+        return self._ends_by_streak and evidence.tested_streak(infos) >= self._config.stop.streak
+
+    def handed_over(self, infos: Sequence[EpisodeInfo], newest: Weights) -> Weights:
+        if frozen := self._frozen(infos):
+            return frozen
+        best, latest = self._record(infos, self._best), evidence.record_of(self._tests(infos), self._force_limit)
+        if self._best and self._selects and best.trials >= _MIN_TESTS and best.lower_bound > latest.lower_bound:
+            return self._best
+        return newest
+
+    def summary(self, infos: Sequence[EpisodeInfo], handed_over: Weights, learner_behind: bool) -> dict[str, Any]:
+        """The evidence for that policy, and a `warning` if learning has not helped."""
+        tests = self._tests(infos)
+        if not (self._selects and tests) or tests[0].total_reward is not None:
+            return {}
+        latest, first = evidence.record_of(tests, self._force_limit), self._own_record(infos, tests[0].policy_version)
+        record = self._record(infos, handed_over)
+        record = record if record.trials else latest
+        found: dict[str, Any] = {"updates": handed_over.version, "successes": record.successes, "tests": record.trials}
+        if self._config.agent.updates_per_step and evidence.has_not_helped(first, latest):
+            found["warning"] = (
+                f"Learning has not helped: the first policy succeeded alone in {first.successes} of {first.trials} "
+                f"tests, and the latest in {latest.successes} of {latest.trials}. "
+                f"{evidence.likely_cause(infos, self._config.task.max_steps, learner_behind)}"
+            )
+        return {"policy": found}
+
+    @property
+    def _ends_by_streak(self) -> bool:
+        return self._config.stop.robot_minutes is None and self._config.agent.method != "rl100"
+
+    def _frozen(self, infos: Sequence[EpisodeInfo]) -> Weights | None:
+        """The weights that are being tested for the streak, if any are."""
+        driver, promising = self._last_driver, min(_PROMISING, self._config.stop.streak)
+        if driver and self._ends_by_streak and tally.streak(infos) >= promising:
+            return driver if infos[-1].policy_version == driver.version else None
+        return None
+
+    def _tests(self, infos: Sequence[EpisodeInfo]) -> list[EpisodeInfo]:
+        """An agent that always explores has no other episodes to go by."""
+        agent = self._config.agent
+        judged = [info for info in infos if info.takeover_steps or info.ending not in ("paused", "interrupted")]
+        return [info for info in judged if agent.explore_share == 1 or not agent.explores(info.index)]
+
+    def _record(self, infos: Sequence[EpisodeInfo], weights: Weights | None) -> Record:
+        tests = self._tests(infos)
+        own = [place for place, info in enumerate(tests) if weights and info.policy_version == weights.version]
+        return evidence.record_of(tests[: own[-1] + 1], self._force_limit) if own else Record()
+
+    def _own_record(self, infos: Sequence[EpisodeInfo], version: int | None) -> Record:
+        own = [info for info in self._tests(infos) if info.policy_version == version]
+        return evidence.record_of(own, self._force_limit)

@@ -1,0 +1,116 @@
+"""The default agent's encoder, which learns from hindsight where the tool is to go."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from robot_rl.control.action import FULLY_OPEN
+from robot_rl.core.spec import Spec
+from robot_rl.data.replay.options import HORIZONS, LANDMARKS
+from robot_rl.learning.networks.encoders import MAX_INPUT, ZOOM, image_encoder, physical_scales
+from robot_rl.learning.settings import NetworkSettings
+
+_SCENE_FEATURES = 16
+_MIN_SPREAD = 0.02  # of an outside state's entry: one that never moved in the demos must not blow up later
+# Noise on the clone's inputs while it learns, in their own scales. What tells 20 demos apart, or lets it repeat its
+# last motion, is blurred, and the offsets are not.
+_SCENE_BLUR, _POSE_BLUR, _TWIST_BLUR, _WRENCH_BLUR, _GYM_STATE_BLUR, _MOTION_BLUR = 0.3, 1.0, 0.5, 0.1, 0.2, 0.3
+_SETTLING = 2.0  # an action goes on moving the robot after its own step
+_RIDGE = 0.01
+
+
+class HindsightEncoder(nn.Module):
+    """The scaled state, a few features of the scene, and the predicted offsets to the landmarks, side by side.
+
+    Without cameras it is the scaled state alone.
+    """
+
+    state_centre: Tensor
+    state_scale: Tensor
+    blur: Tensor
+    """(size,): the standard deviations of the noise that keeps a clone from learning its demos by heart."""
+    response: Tensor
+    _poses: Tensor
+
+    def __init__(self, spec: Spec, settings: NetworkSettings, backbone_size: int) -> None:
+        super().__init__()
+        self._outside, self._features = bool(spec.outside), settings.features
+        self.register_buffer("state_centre", torch.zeros(spec.state_size))
+        self.register_buffer("state_scale", physical_scales(spec))
+        poses = [column for _, columns in spec.layout for column in range(columns.pose.start, columns.pose.stop)]
+        self.register_buffer("_poses", torch.tensor(poses or range(spec.state_size)), persistent=False)
+        # How far a unit of each action moves the tool, in `goal_scale`. A wrench moves it nowhere that is known.
+        moves = [0.0 if arm.wrench else 1 / 3 for arm, _ in spec.layout for _ in range(6)]
+        response = torch.diag(torch.tensor(moves)) if moves else torch.zeros(spec.action_size, spec.state_size)
+        self.register_buffer("response", response)
+        self._motion = spec.motion_columns
+        self.images = image_encoder(spec, settings, backbone_size)
+        blur = torch.zeros(spec.state_size)
+        if self.images is not None:
+            # The fingers and the way that the task runs say which stage it is in.
+            self._stages = [columns.opening for arm, columns in spec.layout if arm.gripper] + [-1] * spec.two_way
+            seen, width = settings.features * len(spec.cameras), LANDMARKS * len(self._poses)
+            self.offsets = nn.Linear(seen, width << len(self._stages))
+            self.scene = nn.Linear(seen, _SCENE_FEATURES)
+            self.own_place = nn.Parameter(torch.zeros(LANDMARKS, len(self._poses)))
+            offsets = torch.tensor([0.0] * (LANDMARKS - len(HORIZONS)) + [_MOTION_BLUR] * len(HORIZONS))
+            offsets = offsets.repeat_interleave(len(self._poses))
+            blur = torch.cat([_state_blur(spec), torch.full((_SCENE_FEATURES,), _SCENE_BLUR), offsets, 3 * offsets])
+        self.register_buffer("blur", blur, persistent=False)
+        self.size = len(blur)
+
+    @property
+    def goal_scale(self) -> Tensor:
+        """The units of the predicted offsets."""
+        return self.state_scale[self._poses].repeat(LANDMARKS)
+
+    def calibrate(self, states: Tensor, actions: Tensor, next_states: Tensor) -> None:
+        """Take an outside state's scales, and its response to the actions, from the demos' N steps."""
+        self.state_centre.copy_(states.mean(0))
+        self.state_scale.copy_(states.std(0, correction=0).clamp(min=_MIN_SPREAD))
+        moves, changes = actions[:, self._motion], (next_states - states) / self.state_scale
+        gram = moves.T @ moves
+        ridge = (_RIDGE * gram.diagonal().mean() + 1e-6) * torch.eye(len(gram), device=gram.device)
+        self.response[self._motion] = _SETTLING * torch.linalg.solve(gram + ridge, moves.T @ changes)
+
+    def forward(self, images: Tensor, state: Tensor) -> Tensor:
+        """Views (cameras, B, ...) and (B, S) to (B, size)."""
+        return self.with_goal(images, state)[0]
+
+    def with_goal(self, images: Tensor, state: Tensor) -> tuple[Tensor, Tensor | None]:
+        """The features, and the predicted offsets (B, `LANDMARKS` x P) in `goal_scale`."""
+        scaled = self.scaled(state)
+        if self.images is None:
+            return scaled, None
+        seen = F.layer_norm(self.images(images).float(), (self._features,)).tanh().transpose(0, 1).flatten(1)
+        offsets = self.offsets(seen).float()
+        for column in self._stages:
+            off, on = offsets.chunk(2, dim=1)
+            offsets = torch.where(state[:, column, None] > FULLY_OPEN, on, off)
+        if self._outside:
+            # A fixed camera shows where a thing is, and the robot knows better where it is itself.
+            offsets = offsets - (5 * self.own_place * scaled[:, None]).flatten(1)
+        # The second copy spreads out the last millimetres, where the action must change the most.
+        known = offsets.detach()
+        return torch.cat([scaled, self.scene(seen).float().tanh(), known, (ZOOM * known).tanh()], dim=1), offsets
+
+    def displaced(self, features: Tensor, move: Tensor) -> Tensor:
+        """The features that it would give had the tool made one more `move`, (B, A) in actions."""
+        if self.images is None:
+            return features
+        width = LANDMARKS * len(self._poses)
+        offsets = features[:, -2 * width : -width] - (move @ self.response).repeat(1, LANDMARKS)
+        return torch.cat([features[:, : -2 * width], offsets, (ZOOM * offsets).tanh()], dim=1)
+
+    def scaled(self, state: Tensor) -> Tensor:
+        return ((state - self.state_centre) / self.state_scale).clamp(-MAX_INPUT, MAX_INPUT)
+
+
+def _state_blur(spec: Spec) -> Tensor:
+    if spec.outside:
+        return torch.full((spec.state_size,), _GYM_STATE_BLUR)
+    blur = torch.zeros(spec.state_size)
+    for _, columns in spec.layout:
+        first = columns.pose.start
+        blur[first : first + 18] = torch.tensor([_POSE_BLUR, _TWIST_BLUR, _WRENCH_BLUR]).repeat_interleave(6)
+    return blur

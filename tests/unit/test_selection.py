@@ -1,0 +1,51 @@
+"""Which weights drive, and which a run hands over."""
+
+from helpers import SPEC, TINY, numbered_episode
+
+from robot_rl.data.weights import Weights
+from robot_rl.jobs.selection import PolicySelection
+from robot_rl.settings.loading import load_config
+
+INFO = numbered_episode().info
+
+
+def train(works, episodes, *overrides, force=lambda version: 0):
+    """The learner's weights have a new version before each episode. `works(version)` says whether they succeed."""
+    selection, infos = PolicySelection(load_config([*TINY, *overrides])), []
+    for index in range(episodes):
+        weights, _ = selection.choose(infos, index, Weights(SPEC, {}, index, {}))
+        version = weights.version
+        outcome = {"ending": "success" if works(version) else "timeout", "peak_force": force(version)}
+        infos.append(INFO.model_copy(update={"index": index, "policy_version": version, **outcome}))
+        selection.note(infos, weights)
+        if selection.is_reliable(infos):
+            break
+    handed_over = selection.handed_over(infos, Weights(SPEC, {}, episodes, {}))
+    return handed_over.version, infos, selection.summary(infos, handed_over, learner_behind=False)["policy"]
+
+
+def test_the_clone_is_handed_over_if_learning_made_it_worse_and_the_run_says_so():
+    version, _, summary = train(lambda version: version == 0, 80, "stop.robot_minutes=5")
+    assert version == 0
+    assert "Learning has not helped" in summary["warning"]
+    assert "Nobody took over" in summary["warning"]
+
+
+def test_the_newest_weights_are_handed_over_if_learning_helped():
+    version, _, summary = train(lambda version: version > 10, 80, "stop.robot_minutes=5")
+    assert (version, "warning" in summary) == (80, False)
+
+
+def test_a_collapse_is_not_handed_over():
+    assert 40 <= train(lambda version: 10 < version < 50, 80, "stop.robot_minutes=5")[0] < 50
+
+
+def test_a_policy_that_hits_too_hard_is_not_preferred():
+    limits = ("stop.robot_minutes=5", "task.force_limit=25")
+    assert train(lambda version: True, 80, *limits, force=lambda version: 40 * (version >= 50))[0] < 50
+
+
+def test_the_policy_called_reliable_drove_the_whole_streak():
+    version, infos, _ = train(lambda version: version > 10, 200, "stop.streak=30")
+    assert len(infos) < 200
+    assert {info.policy_version for info in infos[-30:]} == {version}
