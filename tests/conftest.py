@@ -46,6 +46,14 @@ def own_config_folder(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def plain_logging():
+    """A command that runs in this process takes the log for its terminal, which would hide it from later tests."""
+    yield
+    logger = logging.getLogger("robot_rl")
+    logger.handlers, logger.propagate = [], True
+
+
 @pytest.fixture
 def start(tmp_path):
     """Starts `robot-rl` processes in a folder outside the repository, and stops any that are left."""
@@ -78,8 +86,6 @@ def cli(tmp_path, monkeypatch, capsys):
     yield cli
     for number, handler in handlers.items():
         signal.signal(number, handler)
-    logger = logging.getLogger("robot_rl")
-    logger.handlers, logger.propagate = [], True
 
 
 @pytest.fixture

@@ -146,12 +146,11 @@ def test_a_task_without_successes_is_refused(tmp_path):
 
 
 def test_a_task_without_ground_truth_is_scored_by_its_reward_unless_that_is_learned(tmp_path):
-    (tmp_path / "bare.yaml").write_text("name: bare\nreset: {position: [0.5, 0, 0.1]}\n")
-
     def planned(*reward):
-        return plan([f"{tmp_path}/bare.yaml"], ["default"], [100], reward, "budget", tmp_path)
+        two_way = ["task.two_way=true", "reward.backward.kind=gripper", "reward.backward.below=0.5"]
+        return plan(["reach_pose"], ["default"], [100], [*reward, *two_way, "task.gripper=true"], "budget", tmp_path)
 
-    (run,) = planned("reward.kind=gripper", "reward.above=0.5", "task.gripper=true")
+    (run,) = planned("reward.kind=gripper", "reward.above=0.5")
     assert with_ground_truth(run.config).reward_kind == "gripper"
     with pytest.raises(ConfigError, match="never scores by a learned reward"):
         planned("reward=classifier", f"reward.path={tmp_path}/classifier.safetensors")

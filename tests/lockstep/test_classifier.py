@@ -81,8 +81,8 @@ def test_a_run_keeps_its_classifier_and_is_scored_by_ground_truth(trained, cli, 
 
     (copy,) = cli("export", "policy=run", "out=shipped/policy.onnx")["classifiers"]
     code = (
-        "import sys; from robot_rl.runtime import config, rewards; import robot_rl.cli.deploy;"
-        f"rewards.check_reward(config.load_config(['camera.size=16', 'reward=classifier', 'reward.path={copy}']));"
+        "import sys, robot_rl.cli.deploy; from robot_rl.jobs import rewards; from robot_rl.settings import loading;"
+        f"rewards.check_reward(loading.load_config(['camera.size=16', 'reward=classifier', 'reward.path={copy}']));"
         "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True, timeout=60)

@@ -82,7 +82,7 @@ def test_an_operators_stored_action_gives_the_same_target_as_a_policys(lockstep,
 
 
 def test_the_encoder_gets_one_tensor_for_a_frame_in_a_demo_online_and_at_deployment(tmp_path):
-    episodes = [numbered_episode(steps=1, purpose=purpose) for purpose in ("demo", "training")]
+    episodes = [numbered_episode(steps=1, ending="success", purpose=purpose) for purpose in ("demo", "training")]
     for episode in episodes:
         for seed, name in enumerate(SPEC.camera_names):
             episode.observations[name][:] = np.random.default_rng(seed).integers(0, 256, (2, 16, 16, 3))

@@ -93,8 +93,10 @@ def test_an_expert_class_starts_each_episode_afresh(slide):
 
 
 def test_a_state_beyond_the_networks_range_is_reported(slide, caplog):
-    assert episodes(slide, "task.gym.state=test_outside_tasks:huge_state")[0].info.spec.state_size == 1
-    assert caplog.text.count("Scale it with task.gym.state") == 1
+    for agent in ("default", "goal"):  # the default scales the state by its demos
+        (demo,) = episodes(slide, f"agent={agent}", "task.gym.state=test_outside_tasks:huge_state")
+        assert demo.info.spec.state_size == 1
+        assert caplog.text.count("Scale it with task.gym.state") == (agent == "goal")
 
 
 def test_a_dense_episode_keeps_every_reward_of_the_wrapped_environment():

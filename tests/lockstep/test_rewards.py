@@ -164,8 +164,9 @@ def test_a_false_success_is_learned_as_a_failure(lockstep, tmp_path):
 
     robot.reset = reset_and_mark
     Training(config, run, run.begin(config), actor, LocalLink(learner)).run()
+    # Two true successes freeze the weights, which then need a second of their own.
     for store in (run.episodes, EpisodeStore(run.learner / "episodes")):
-        assert [each.load().rewards.sum() for each in store.episodes()] == [0, 1, 1]
-    assert (learner.replay.online_steps, len(run.attempts())) == (12, 3)
+        assert [each.load().rewards.sum() for each in store.episodes()] == [0, 1, 1, 1]
+    assert (learner.replay.online_steps, len(run.attempts())) == (16, 4)
     (marked,) = run.episodes.false_successes()
     assert (marked.info.index, marked.info.ending) == (0, "success")

@@ -51,7 +51,7 @@ def test_the_same_command_resumes_a_warm_start_whose_source_is_gone(cli, tiny_ru
 def test_a_run_gives_its_critics_and_a_policy_waits_for_new_ones(tiny_run, tmp_path):
     source = checkpoints.newest(tiny_run / "learner" / "checkpoints")[1].arrays
     critics = {name: array for name, array in source.items() if name.startswith("model/critics.")}
-    warm = ["agent=warm", "agent.pretrain_updates=0", "agent.critic_warmup=4", "agent.clone_weight=0"]
+    warm = ["agent.pretrain_updates=0", "agent.critic_warmup=4", "agent.clone_weight=0"]
     for name, given in (("run", tiny_run), ("policy", tiny_run / "policy.safetensors")):
         start.write(tmp_path / name, plan_run({"init": given}, []).weights)
         learner = make_learner(tmp_path / name, numbered_episode(), overrides=warm)
@@ -66,11 +66,11 @@ def test_new_critics_learn_from_old_episodes_before_anything_changes_the_policy(
     start.write(tmp_path, plan_run({"init": tiny_run / "policy.safetensors"}, []).weights)
     old = numbered_episode(ending="success", takeovers=(2, 3))
     old = replace(old, info=old.info.model_copy(update={"old": True}))
-    warm = ["agent=warm", "agent.pretrain_updates=0", "agent.critic_pretrain_updates=6"]
+    warm = ["agent.pretrain_updates=0", "agent.critic_pretrain_updates=6"]
     learner = make_learner(tmp_path, old, overrides=warm)
     assert (learner.ready, learner.owed) == (False, 6)
     learn(learner, 6)
-    assert (learner.ready, set(learner.status()["metrics"])) == (True, {"critic_loss", "q"})
+    assert (learner.ready, set(learner.status()["metrics"])) == (True, {"critic_loss", "force_loss", "q"})
     assert same(learner.weights().arrays, arrays(tiny_run / "policy.safetensors"))
     learn(learner, 2)
     assert "actor_loss" in learner.status()["metrics"]
