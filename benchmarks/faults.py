@@ -23,7 +23,7 @@ HOUR = ["train", "stop.robot_minutes=60", "agent.replay_capacity=2500", "agent.u
 """Replay is full within minutes, so whatever grows after that is outside it."""
 WARM_MINUTES = 5
 LISTENERS, THAW_ROUNDS, FROZEN_SECONDS = 10, 10, (0.5, 3.6)
-"""100 thaws for each seed. The longest freezes outlast the lease, so the peers must find each other again."""
+"""100 thaws for each seed. With a lease of 3 s, the longest freezes left a listener deaf now and then."""
 
 
 def campaign(seed: int) -> dict[str, Any]:

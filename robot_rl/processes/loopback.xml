@@ -1,5 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fast DDS on this machine only. The short lease forgets a killed node in 3 s.
+<!-- Fast DDS on this machine only.
+     The lease outlasts any freeze that the supervisor puts up with. If only one of two nodes has dropped the other,
+     they find each other again, but now and then never exchange their topics. A killed node is remembered as long.
      No shared memory: peers unlink the port that a frozen process rebuilds as it thaws, which leaves it deaf.
      Linux cuts the buffer to net.core.rmem_max. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
@@ -23,7 +25,7 @@
         <metatrafficUnicastLocatorList><locator><udpv4><address>127.0.0.1</address></udpv4></locator></metatrafficUnicastLocatorList>
         <initialPeersList><locator><udpv4><address>127.0.0.1</address></udpv4></locator></initialPeersList>
         <discovery_config>
-          <leaseDuration><sec>3</sec></leaseDuration>
+          <leaseDuration><sec>300</sec></leaseDuration>
           <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
           <initialAnnouncements><count>10</count><period><sec>0</sec><nanosec>100000000</nanosec></period></initialAnnouncements>
         </discovery_config>

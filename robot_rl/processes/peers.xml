@@ -20,7 +20,7 @@
         <metatrafficUnicastLocatorList><locator><udpv4><address>0.0.0.0</address></udpv4></locator></metatrafficUnicastLocatorList>
         <initialPeersList>$peers</initialPeersList>
         <discovery_config>
-          <leaseDuration><sec>3</sec></leaseDuration>
+          <leaseDuration><sec>300</sec></leaseDuration>
           <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
           <initialAnnouncements><count>10</count><period><sec>0</sec><nanosec>100000000</nanosec></period></initialAnnouncements>
         </discovery_config>

@@ -80,6 +80,7 @@ def test_an_attended_arm_waits_after_a_stall_of_the_actor_or_the_reset(start):
         try:
             yield
             probe.spin_for(STALL_SECONDS + 0.7)
+            assert (node, f"/{namespace}") in probe.get_node_names_and_namespaces(), "one that is dropped may stay deaf"
         finally:
             os.kill(command.pid_of(node), signal.SIGCONT)
 
