@@ -126,9 +126,10 @@ class OnlyClones(Agent):
 def test_the_encoder_trains_under_an_agent_with_losses_of_its_own(tmp_path, agent):
     options = [f"agent={agent}", f"agent.plugin={__name__}:OnlyClones"]
     learner = make_learner(tmp_path, noisy(demo()), overrides=options)
-    before = learner.weights().arrays["encoder.images.patches.weight"]
+    (first_layer,) = (name for name in learner.weights().arrays if name.endswith("patches.weight"))
+    before = learner.weights().arrays[first_layer]
     learn(learner, 5)
-    assert np.abs(learner.weights().arrays["encoder.images.patches.weight"] - before).max() > 1e-5
+    assert np.abs(learner.weights().arrays[first_layer] - before).max() > 1e-5
 
 
 @pytest.mark.parametrize("agent", ["default", "goal"])

@@ -13,6 +13,7 @@ from robot_rl.learning.settings import AgentSettings
 _CLONING, _GRIP_CLONING = 0.1, 0.02  # the losses' weights, which matter where they share the encoder
 _PRESS_EMPHASIS = 3.0  # presses are few
 _SLIP = 0.2  # of a large action
+_FIRMNESS = 0.75  # the expectile of the operator's pushes that the clone makes
 _MAX_CLONED = 0.98  # at 1 the tanh's input would grow without end, and no correction could move it
 
 
@@ -43,7 +44,7 @@ class Anchored(Agent):
             losses |= self._critic_losses(features, batch)
         if offsets is not None:
             losses["goal_loss"] = self._goal_loss(offsets, batch["to_goal"])
-        losses |= self._imitation_losses(features, batch, imitated)
+        losses |= self._imitation_losses(features, batch, imitated, step.demo_count)
         if step.improve:
             losses |= self._correction_losses(features.detach(), batch)
         return losses
@@ -51,7 +52,7 @@ class Anchored(Agent):
     def _unit(self, action: Tensor) -> Tensor:
         return action / self.policy.actor.scale
 
-    def _imitation_losses(self, features: Tensor, batch: Tensors, weights: Tensor) -> Tensors:
+    def _imitation_losses(self, features: Tensor, batch: Tensors, weights: Tensor, demo_count: int) -> Tensors:
         actor, weights = self.policy.actor, weights / weights.sum().clamp(min=1)
         encoder, action = self.policy.encoder, batch["example"]
         blur = encoder.blur * batch["blur"]
@@ -60,9 +61,14 @@ class Anchored(Agent):
         along = F.normalize(action, dim=1)
         slip = slip - along * (slip * along).sum(1, keepdim=True)
         target = (action - slip).clamp(-_MAX_CLONED, _MAX_CLONED)
-        error = (actor.cloned(encoder.displaced(features, slip) + blur) - target) / actor.scale
+        mean, lengths = actor.estimates(encoder.displaced(features, slip) + blur)
+        error = (mean - target) / actor.scale
         features = features + blur
         losses = {"clone_loss": _CLONING * (weights * error.square().sum(-1)).sum()}
+        # From the operator alone, or exploration noise would lengthen the actions round after round.
+        short = (actor.lengths(action) - lengths)[:demo_count]
+        expectile = torch.where(short > 0, _FIRMNESS, 1 - _FIRMNESS) * short.square()
+        losses["length_loss"] = _CLONING * (weights[:demo_count, None] * expectile).sum()
         if self.policy.gripper is not None:
             due = batch["grips"][..., 2]
             surprise = F.cross_entropy(self.policy.gripper(features).transpose(1, 2), due, reduction="none")
@@ -73,7 +79,7 @@ class Anchored(Agent):
     def _correction_losses(self, features: Tensor, batch: Tensors) -> Tensors:
         actor, losses = self.policy.actor, self._actor_losses(features, batch)
         action = actor.mode(features)
-        departure = ((action - actor.cloned(features).detach()) / actor.scale).square().sum(-1).mean()
+        departure = ((action - actor.cloned(features).tanh()) / actor.scale).square().sum(-1).mean()
         losses["anchor_loss"] = self.settings.clone_weight * departure
         if self.forces is not None:
             losses["gentleness_loss"] = self.forces.penalty(features, action, self.force_limit)

@@ -16,6 +16,8 @@ from robot_rl.learning.settings import NetworkSettings
 
 _LOG_STD_RANGE = (-4.0, 0.5)
 _MIN_ACTION_SCALE = 0.1
+_MAX_STRETCH = 2.0
+_TINY = 1e-8
 _BLUR = 0.75  # bin widths
 
 
@@ -77,26 +79,48 @@ class ResidualActor(Actor):
 
 
 class AnchoredActor(Actor):
-    """A clone, and a correction to it before the tanh. At first it corrects nothing."""
+    """A clone, and a correction to it before the tanh. At first it corrects nothing.
+
+    The mean of pushes in several directions is weaker than any of them, and often too weak for the joints' friction.
+    So the clone also learns how hard the operator pushed each tool, and stretches its mean action to that.
+    """
 
     scale: Tensor
     """(A,): the size of a large action in the demos, from which its outputs and its noise take their own."""
+    _tools: Tensor
+    """(tools, A): 1 on the axes that move each."""
 
-    def __init__(self, inputs: int, hidden: int, actions: int) -> None:
+    def __init__(self, inputs: int, hidden: int, spec: Spec) -> None:
+        actions = len(spec.axis_columns)
         super().__init__(inputs, hidden, actions)
         nn.init.zeros_(self.head.weight)
-        output = nn.Linear(hidden, actions)
+        groups = [range(6 * arm, 6 * arm + 3) for arm in range(len(spec.arms))] or [spec.motion_columns]
+        tools = torch.tensor([[float(axis in group) for axis in range(actions)] for group in groups])
+        self._widths = [actions, len(groups)]
+        output = nn.Linear(hidden, sum(self._widths))
         output.weight.data *= 0.1
         self.clone = two_layers(inputs, hidden).append(output)
         self.register_buffer("scale", torch.ones(actions))
+        self.register_buffer("_tools", tools, persistent=False)
+
+    def lengths(self, actions: Tensor) -> Tensor:
+        """(B, A) to (B, tools), in `scale`."""
+        return ((actions / self.scale).square() @ self._tools.T + _TINY).sqrt()
+
+    def estimates(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """What the clone learns: the mean action (B, A), and the usual `lengths`."""
+        mean, lengths = self.clone(features).float().split(self._widths, dim=1)
+        return (self.scale * mean).tanh(), lengths
 
     def cloned(self, features: Tensor) -> Tensor:
-        """The clone's own actions, (B, A)."""
-        return (self.scale * self.clone(features).float()).tanh()
+        """The clone's own actions (B, A), before the tanh. No gradient passes."""
+        mean, lengths = self.clone(features).float().detach().split(self._widths, dim=1)
+        stretch = (lengths / self.lengths((self.scale * mean).tanh())).clamp(1, _MAX_STRETCH)
+        return self.scale * mean * (1 + (stretch - 1) @ self._tools)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         correction, log_std = super().forward(features)
-        return self.scale * (self.clone(features).detach() + correction), log_std + self.scale.log()
+        return self.cloned(features) + self.scale * correction, log_std + self.scale.log()
 
     def sample(self, features: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         """The log-probabilities are those of actions in `scale`."""
@@ -202,4 +226,4 @@ def _build_actor(spec: Spec, settings: NetworkSettings, inputs: int) -> nn.Modul
         return Denoiser(inputs, hidden, settings.chunk * axes, settings.denoising_steps)
     if settings.residual:
         return ResidualActor(inputs, hidden, spec, settings.residual)
-    return (AnchoredActor if settings.anchored else Actor)(inputs, hidden, axes)
+    return AnchoredActor(inputs, hidden, spec) if settings.anchored else Actor(inputs, hidden, axes)

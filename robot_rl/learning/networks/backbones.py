@@ -17,7 +17,7 @@ from torch.nn import functional as F
 from robot_rl.core.errors import ConfigError, DataError, RobotRLError, unknown_choice
 
 _CONFIG, _WEIGHTS = "config.json", "model.safetensors"
-_GRID, _CHANNELS = 8, 64
+GRID, CHANNELS = 8, 64
 _IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 # Later layers say more of what is in view and less of where: a linear read-out of the hole's offset gets worse.
 _RESNET_STAGES, _DINO_LAYERS = 2, 9
@@ -45,7 +45,7 @@ class Backbone(nn.Module):
 
     def size(self, height: int, width: int) -> int:
         """How many numbers one image gives. Every image is brought to the same grid."""
-        return _CHANNELS * _GRID * _GRID
+        return CHANNELS * GRID * GRID
 
     def forward(self, images: Tensor) -> Tensor:
         """uint8 RGB (N, H, W, 3) to float32 (N, D), ordered by channel, row and column."""
@@ -55,7 +55,7 @@ class Backbone(nn.Module):
             )
         pixels = ((images.float() - self.mean) / self.std).permute(0, 3, 1, 2)
         # The nearest size whose map pools evenly to the grid. Plain integers, because ONNX needs fixed kernels.
-        given, unit = [int(side) for side in images.shape[1:3]], _GRID * self._stride
+        given, unit = [int(side) for side in images.shape[1:3]], GRID * self._stride
         pooling = [max(1, round(side / unit)) for side in given]
         if (wanted := [unit * cells for cells in pooling]) != given:
             pixels = F.interpolate(pixels, wanted, mode="bilinear")
@@ -63,7 +63,7 @@ class Backbone(nn.Module):
         if pooling != [1, 1]:
             features = F.avg_pool2d(features, (pooling[0], pooling[1]))
         # Averaging neighbouring channels shrinks the cache at no cost in position, and needs no weights.
-        groups = features.reshape(-1, _CHANNELS, int(features.shape[1]) // _CHANNELS, _GRID * _GRID)
+        groups = features.reshape(-1, CHANNELS, int(features.shape[1]) // CHANNELS, GRID * GRID)
         return groups.float().mean(2).flatten(1)
 
 

@@ -12,6 +12,7 @@ from robot_rl.learning.settings import NetworkSettings
 
 ZOOM = 6.0
 MAX_INPUT = 5.0
+GREY = 128
 _OPENING_SCALE = 0.25  # of the stroke: fingers on a thin part must differ from empty ones
 _MIN_SIDE, _MAX_FEATURE_MAP = 16, 8
 
@@ -33,14 +34,21 @@ class ImageEncoder(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         """Pixels (cameras, B, H, W, 3), from 0 to 255, to (cameras, B, features)."""
-        cameras, batch = images.shape[:2]
+        return self.project(self.first_map(images.float().flatten(0, 1)))
+
+    def first_map(self, pixels: Tensor) -> Tensor:
+        """(N, H, W, 3), with grey at `GREY`, to (N, channels, H / 4, W / 4)."""
         # The scaling of pixels to ±2 is folded into the weights, which saves two passes over the images.
         weight = self.patches.weight / 64
-        bias = self.patches.bias - 128 * weight.sum((1, 2, 3))  # type: ignore[operator]
-        hidden = F.conv2d(images.float().flatten(0, 1).permute(0, 3, 1, 2), weight, bias, stride=4).relu_()
+        bias = self.patches.bias - GREY * weight.sum((1, 2, 3))  # type: ignore[operator]
+        return F.conv2d(pixels.permute(0, 3, 1, 2), weight, bias, stride=4).relu_()
+
+    def project(self, hidden: Tensor) -> Tensor:
+        """The first maps of one camera after another, to (cameras, B, features)."""
         for convolution in self.convolutions:
             hidden = convolution(hidden).relu_()
-        return self.projection(hidden.permute(0, 2, 3, 1).reshape(cameras, batch, -1))
+        cameras, inputs, _ = self.projection.weight.shape
+        return self.projection(hidden.permute(0, 2, 3, 1).reshape(cameras, -1, inputs))
 
 
 class BackboneHead(nn.Module):
@@ -56,7 +64,7 @@ class BackboneHead(nn.Module):
         return self.projection(F.layer_norm(encoded.float(), (self.projection.weight.shape[1],))) / 4
 
 
-def image_encoder(spec: Spec, settings: NetworkSettings, backbone_size: int) -> nn.Module | None:
+def image_encoder(spec: Spec, settings: NetworkSettings, backbone_size: int) -> ImageEncoder | BackboneHead | None:
     """From each view's pixels, or its backbone's features, to (cameras, B, features). None without cameras."""
     if not spec.cameras:
         return None

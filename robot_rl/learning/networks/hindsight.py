@@ -2,12 +2,12 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from robot_rl.control.action import FULLY_OPEN
 from robot_rl.core.spec import Spec
 from robot_rl.data.replay.options import HORIZONS, LANDMARKS
-from robot_rl.learning.networks.encoders import MAX_INPUT, ZOOM, image_encoder, physical_scales
+from robot_rl.learning.networks.encoders import MAX_INPUT, ZOOM, physical_scales
+from robot_rl.learning.networks.perception import Perception
 from robot_rl.learning.settings import NetworkSettings
 
 _SCENE_FEATURES = 16
@@ -34,7 +34,7 @@ class HindsightEncoder(nn.Module):
 
     def __init__(self, spec: Spec, settings: NetworkSettings, backbone_size: int) -> None:
         super().__init__()
-        self._outside, self._features = bool(spec.outside), settings.features
+        self._outside = bool(spec.outside)
         self.register_buffer("state_centre", torch.zeros(spec.state_size))
         self.register_buffer("state_scale", physical_scales(spec))
         poses = [column for _, columns in spec.layout for column in range(columns.pose.start, columns.pose.stop)]
@@ -44,12 +44,12 @@ class HindsightEncoder(nn.Module):
         response = torch.diag(torch.tensor(moves)) if moves else torch.zeros(spec.action_size, spec.state_size)
         self.register_buffer("response", response)
         self._motion = spec.motion_columns
-        self.images = image_encoder(spec, settings, backbone_size)
+        self.images = Perception(spec, settings, backbone_size) if spec.cameras else None
         blur = torch.zeros(spec.state_size)
         if self.images is not None:
             # The fingers and the way that the task runs say which stage it is in.
             self._stages = [columns.opening for arm, columns in spec.layout if arm.gripper] + [-1] * spec.two_way
-            seen, width = settings.features * len(spec.cameras), LANDMARKS * len(self._poses)
+            seen, width = self.images.size, LANDMARKS * len(self._poses)
             self.offsets = nn.Linear(seen, width << len(self._stages))
             self.scene = nn.Linear(seen, _SCENE_FEATURES)
             self.own_place = nn.Parameter(torch.zeros(LANDMARKS, len(self._poses)))
@@ -82,7 +82,7 @@ class HindsightEncoder(nn.Module):
         scaled = self.scaled(state)
         if self.images is None:
             return scaled, None
-        seen = F.layer_norm(self.images(images).float(), (self._features,)).tanh().transpose(0, 1).flatten(1)
+        seen = self.images(images)
         offsets = self.offsets(seen).float()
         for column in self._stages:
             off, on = offsets.chunk(2, dim=1)
