@@ -20,7 +20,7 @@ import peer_steps
 from commands import ROOT
 
 from robot_rl.core.episode import Episode, EpisodeInfo
-from robot_rl.core.spec import CameraSpec, OutsideSpec, Spec
+from robot_rl.core.spec import CameraSpec, GymSpec, Spec
 from robot_rl.data.replay.buffer import Replay
 from robot_rl.data.replay.frames import HostFrames
 from robot_rl.settings.loading import load_config
@@ -34,7 +34,7 @@ ON_BACKBONE = ["agent.network.backbone=resnet18", "agent.network.features=256"]
 
 def peers_spec(cameras: bool) -> Spec:
     view = CameraSpec(height=peer_steps.IMAGE_SIZE, width=peer_steps.IMAGE_SIZE)
-    sizes = OutsideSpec(id="random", state_size=peer_steps.STATE, action_size=peer_steps.ACTIONS)
+    sizes = GymSpec(id="random", state_size=peer_steps.STATE, action_size=peer_steps.ACTIONS)
     return Spec(rate_hz=10, arms={}, cameras=dict.fromkeys(peer_steps.CAMERAS * cameras, view), outside=sizes)
 
 

@@ -47,9 +47,9 @@ class LeaderArm(TeleopDriver):
             # The two arms are tied together where they stand when the clutch closes, so nothing jumps.
             if self._offset is None:
                 self._offset = tool.position - tip
-            way = (tip + self._offset - tool.position) / self._step
+            offset = (tip + self._offset - tool.position) / self._step
             # Never exactly zero: a leader that is held still must keep the policy from taking over.
-            axes[:3] = way / max(1.0, *np.abs(way)) + 1e-6
+            axes[:3] = offset / max(1.0, *np.abs(offset)) + 1e-6
         else:
             self._offset = None
         return axes, [int(button) for button in buttons]

@@ -25,12 +25,12 @@ class PressButton(Scene):
         return bool(truth.bodies["button"].position[2] < PRESSED_HEIGHT)
 
     def expert(self, truth: Truth, tool: Pose, arm: int) -> Move:
-        way = tool.offset_to(Pose.of(truth.bodies["button"].position, TOOL_DOWN))
-        if np.linalg.norm(way[:2]) < 0.005:
-            way[2] -= 0.01  # aim through the button, or the spring wins
+        offset = tool.offset_to(Pose.of(truth.bodies["button"].position, TOOL_DOWN))
+        if np.linalg.norm(offset[:2]) < 0.005:
+            offset[2] -= 0.01  # aim through the button, or the spring wins
         else:
-            way[2] += 0.008  # line up above it first
-        return Move(way)
+            offset[2] += 0.008  # line up above it first
+        return Move(offset)
 
     def distance(self, truth: Truth) -> float:
         button = truth.bodies["button"].position

@@ -54,7 +54,7 @@ class Recorder:
         for name, dtype in ((SENSOR, np.bool_), (PRIVILEGED, np.float32)):
             if name in self._first:
                 extras[name] = np.array([step[name] for step in (self._first, *self._steps)], dtype)
-        # Only a person or the twin's scene fails an arm's episode. An outside environment fails its own.
+        # Only a person or the twin's scene fails an arm's episode. A Gymnasium environment fails its own.
         judged = (ending == "failure" and not self._steps[-1].get("failed")) or (ending == "success" and not rewarded)
         timestamps = np.concatenate([[self._first["stamp"]], column("stamp")])
         info = EpisodeInfo(

@@ -49,8 +49,8 @@ class _Press:
         if takeover or norm(force) <= self._settings.force:
             self._from = None
             return ""
-        way = self._from.offset_to(pose) if self._from else None
-        if way is None or norm(way[:3]) > _MIN_TRANSLATION or norm(way[3:]) > _MIN_ROTATION:
+        offset = self._from.offset_to(pose) if self._from else None
+        if offset is None or norm(offset[:3]) > _MIN_TRANSLATION or norm(offset[3:]) > _MIN_ROTATION:
             self._from, self._since, self._against = pose, stamp, 0.0
         # Summed, because single actions are noisy. A load that the policy does not push against is not its doing.
         self._against -= float(action[self._columns.axes][:3] @ force)

@@ -43,7 +43,7 @@ class BenchRun:
 
     @property
     def needs_episodes(self) -> bool:
-        """Whether they can change a measure. On an outside task nobody takes over, so they only serve to learn."""
+        """Whether they can change a measure. On a Gymnasium task nobody takes over, so they only serve to learn."""
         agent = self.config.agent
         return not self.config.task.gym or bool(agent.updates_per_step) or agent.method == "rl100"
 
@@ -139,7 +139,7 @@ def _budget_of(steps: int, config: Config) -> list[str]:
     """The keys that give a run this many steps."""
     if not config.task.gym:
         raise ConfigError(
-            f"steps= is for outside tasks. Resets of task={config.task.name} take time too: give stop.robot_minutes."
+            f"steps= is for Gymnasium tasks. Resets of task={config.task.name} take time too: give stop.robot_minutes."
         )
     seconds = steps / config.task.rate_hz
     return [f"stop.robot_minutes={seconds / 60}", f"log.snapshot_seconds={max(1.0, seconds / _SNAPSHOTS)}"]

@@ -63,7 +63,7 @@ class FinalScore(Settings):
     within_force_limit: int | None = Field(None, ge=0)
     """The trials whose peak force was at most `task.force_limit`. None without one."""
     successes_at_last_step: int | None = Field(None, ge=0)
-    """Of an outside task: the same starts run to their full length, and judged by the last step alone."""
+    """Of a Gymnasium task: the same starts run to their full length, and judged by the last step alone."""
 
     def __str__(self) -> str:
         counts = {"touched an obstacle": self.collisions, "kept to the force limit": self.within_force_limit}

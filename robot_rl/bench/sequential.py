@@ -62,8 +62,8 @@ def compare(first: Strata, second: Strata, design: Design, pairs: int = 1) -> Ve
 
 def _half_sums(ranks: NDArray) -> NDArray:
     """The chance of each sum, from 0 to that of all ranks, of a random half of `ranks`."""
-    ways = np.zeros((len(ranks) // 2 + 1, ranks.sum() + 1))  # by how many are taken, and their sum
-    ways[0, 0] = 1
+    counts = np.zeros((len(ranks) // 2 + 1, ranks.sum() + 1))  # by how many are taken, and their sum
+    counts[0, 0] = 1
     for rank in ranks:
-        ways[1:, rank:] += ways[:-1, : ways.shape[1] - rank].copy()
-    return ways[-1] / ways[-1].sum()
+        counts[1:, rank:] += counts[:-1, : counts.shape[1] - rank].copy()
+    return counts[-1] / counts[-1].sum()

@@ -61,9 +61,9 @@ def _section(study: Study, comparisons: Sequence[Comparison], design: Design, ou
             _table(["Agent", "Other", "Tasks", "Probability of improvement", "Sequential test"], rows),
             image("improvement", "Probability of improvement", study_figures.improvements(study, comparisons)),
         ]
-    if outside := [each for each in study.results if each.final.successes_at_last_step is not None]:
+    if gym_results := [each for each in study.results if each.final.successes_at_last_step is not None]:
         header = ["Task", "Agent", "Seed", "Demos", "Steps", "Success at any step", "Success at the last step"]
-        blocks += ["### Outside tasks, by steps", _table(header, map(_steps_row, outside))]
+        blocks += ["### Gymnasium tasks, by steps", _table(header, map(_steps_row, gym_results))]
     header = ["Task", "Agent", "Seed", "Minutes to 95%", "Human-minutes", "Last takeover, minute"]
     header += ["Final score", "at minute", "Cycle, s", "CPU-minutes", "Commit"]
     return [*blocks, "### Runs", _table(header, map(_run_row, study.results))]

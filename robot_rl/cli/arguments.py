@@ -55,17 +55,17 @@ def check_out_folder(out: Path, config: Config) -> None:
     out.mkdir(parents=True, exist_ok=True)
 
 
-def refuse_outside(command: str, config: Config, hint: str = "") -> None:
+def refuse_gym_task(command: str, config: Config, hint: str = "") -> None:
     """For the commands that need a cell's nodes."""
     if config.task.gym:
         raise ConfigError(
-            f"robot-rl {command} drives an arm through ROS, and task={config.task.name} is an outside environment. "
+            f"robot-rl {command} drives an arm through ROS, and task={config.task.name} is a Gymnasium environment. "
             f"{hint}".strip()
         )
 
 
 def check_environment(config: Config, demonstrate: bool) -> None:
-    """Refuse an outside environment that cannot be made, or lacks a needed expert, before any folder is made."""
+    """Refuse a Gymnasium environment that cannot be made, or lacks a needed expert, before any folder is made."""
     if gym := config.task.gym:
         probe_spec(gym, config.task.rate_hz)
         if demonstrate:
@@ -89,7 +89,7 @@ def load_ros_config(command: str, overrides: Sequence[str], unused: Sequence[str
     """The config of a command that works through topics only."""
     refuse_unused(command, overrides, unused)
     config = load_config(overrides)
-    refuse_outside(command, config)
+    refuse_gym_task(command, config)
     if config.transport != "ros":
         raise ConfigError(f"robot-rl {command} works through topics, so it needs transport=ros.")
     check_ros()

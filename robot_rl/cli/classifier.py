@@ -88,7 +88,7 @@ def _check_out(out: Path) -> None:
 
 def _collect(config: Config, folder: Path, lockstep: bool) -> None:
     if config.task.gym:
-        raise ConfigError(f"task={config.task.name} is an outside environment, which has its own rewards.")
+        raise ConfigError(f"task={config.task.name} is a Gymnasium environment, which has its own rewards.")
     if not config.camera.names:
         raise ConfigError("A classifier looks at images, and camera.names is empty.")
     if config.teleop.kind == "none":

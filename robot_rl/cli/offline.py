@@ -68,7 +68,8 @@ def _plan(paths: Mapping[str, Path], data: Sequence[Path], overrides: Sequence[s
 def _learn(folder: RunFolder, config: Config) -> int:
     """Returns the count of updates. A signal saves a checkpoint, and raises `Quit`."""
     learner = build_learner(config.spec, config.agent, config.seed, folder.learner, force_limit=config.task.force_limit)
-    link, progress = LocalLink(learner), ProgressLine(lambda: f"{learner.updates} updates, {learner.owed} to go")
+    link = LocalLink(learner)
+    progress = ProgressLine(lambda: f"{learner.updates} updates, {learner.pending_updates} to go")
     for stored in folder.prior.episodes():
         link.send(stored.id, stored.path.read_bytes)
     for episode_id in folder.prior.discarded():

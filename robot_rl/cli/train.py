@@ -49,8 +49,8 @@ def _train(arguments: Sequence[str], imported: ExitStack) -> dict[str, Any]:
     old = find_old([path for key, path in pairs if key == "data"], config)
     if plan.weights and paths["init"].is_dir() and not any(each.lstrip("+").startswith("data=") for each in arguments):
         old = find_old([paths["init"]], config, required=False)
-    has_head_start = plan.resumes or plan.weights or config.agent.base.policy or demos or old
-    wants_demos = bool(config.agent.demo_share and config.demo_episodes and not has_head_start)
+    has_warm_start = plan.resumes or plan.weights or config.agent.base.policy or demos or old
+    wants_demos = bool(config.agent.demo_share and config.demo_episodes and not has_warm_start)
     check_fleet(config)
     if config.fleet.key_file and not config.runs_in_lockstep:
         wants_demos = False  # another cell may have brought them

@@ -7,7 +7,7 @@ from typing import Any
 from robot_rl.cli.arguments import (
     TRAINING_KEYS,
     check_out_folder,
-    refuse_outside,
+    refuse_gym_task,
     refuse_unused,
     required,
     with_attendant,
@@ -65,7 +65,7 @@ def configure_trials(command: str, trained: dict[str, Any], overrides: Sequence[
     config = load_config(overrides, trained, runs_code_of=("task", "robot", "camera", "teleop"))
     config = with_attendant(config.without_simulated_operator(), overrides)
     if command == "deploy":
-        refuse_outside(command, config, "robot-rl eval runs its policies.")
+        refuse_gym_task(command, config, "robot-rl eval runs its policies.")
     given = {override.partition("=")[0] for override in overrides}
     if config.robot.kind == trained["robot"]["kind"] == "franka":
         for name, (old, new) in FrankaSettings(**trained["robot"]["franka"]).differences(config.robot.franka).items():

@@ -20,8 +20,8 @@ _MAX_TRAVEL = (0.01, 0.1)  # m, rad in a stop
 
 def apart(pose: Pose, other: Pose, limits: tuple[float, float]) -> bool:
     """Whether two poses differ by more than `limits`, in m and rad."""
-    way = pose.offset_to(other)
-    return norm(way[:3]) > limits[0] or norm(way[3:]) > limits[1]
+    offset = pose.offset_to(other)
+    return norm(offset[:3]) > limits[0] or norm(offset[3:]) > limits[1]
 
 
 class ImpactCheck:

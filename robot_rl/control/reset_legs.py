@@ -1,4 +1,4 @@
-"""The straight stretches of which a reset's way consists."""
+"""The straight stretches of which a reset's path consists."""
 
 import math
 from abc import ABC, abstractmethod
@@ -12,7 +12,7 @@ from robot_rl.core.state import ArmState
 
 _ROTATION_TOLERANCE = 0.03  # rad
 _SETTLED_SPEED = 0.015  # m/s
-_PUSH_RATE = 0.05  # of the way left, for each state at which the tool is stuck
+_PUSH_RATE = 0.05  # of the remaining distance, for each state at which the tool is stuck
 _MAX_PUSH = np.repeat([0.005, 0.03], 3)  # m, rad
 CLEARANCE = 0.02  # m below the start, from where the tool may move sideways
 _RETREAT_SPEED = 0.05  # m/s: slow, so that a force builds up over many states
@@ -58,15 +58,15 @@ class Move(Leg):
         self._tolerance, self._rests, self._push = tolerance, rests, np.zeros(6)
 
     def done(self, arm: ArmState) -> bool:
-        way = arm.pose.offset_to(self.goal)
-        settled = norm(way[3:]) < _ROTATION_TOLERANCE and norm(arm.twist[:3]) < _SETTLED_SPEED
-        return norm(way[:3]) < self._tolerance and (settled or not self._rests)
+        offset = arm.pose.offset_to(self.goal)
+        settled = norm(offset[3:]) < _ROTATION_TOLERANCE and norm(arm.twist[:3]) < _SETTLED_SPEED
+        return norm(offset[:3]) < self._tolerance and (settled or not self._rests)
 
     def target(self, arm: ArmState, now: float) -> Pose:
         """Joint friction stops the tool some millimetres short, so a tool that is stuck is asked a little further."""
-        way = arm.pose.offset_to(self.goal)
-        if norm(arm.twist[:3]) < _SETTLED_SPEED and norm(way[:3]) < CLEARANCE:
-            self._push = (self._push + _PUSH_RATE * way).clip(-_MAX_PUSH, _MAX_PUSH)
+        offset = arm.pose.offset_to(self.goal)
+        if norm(arm.twist[:3]) < _SETTLED_SPEED and norm(offset[:3]) < CLEARANCE:
+            self._push = (self._push + _PUSH_RATE * offset).clip(-_MAX_PUSH, _MAX_PUSH)
         return self.goal.moved(self._push)
 
     def resume(self) -> None:

@@ -55,7 +55,7 @@ class Regrasp(Settings):
 
 
 class ResetSettings(SparseSettings):
-    """Where episodes start, in the base frame (m), and the way there. The tool takes the workspace's orientation."""
+    """Where episodes start, in the base frame (m), and the path there. The tool takes the workspace's orientation."""
 
     position: Position
     """The start."""

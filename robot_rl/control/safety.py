@@ -74,11 +74,11 @@ class SafetyFilter:
         measured, current = space.coordinates(arm.pose), space.coordinates(target)
         lead = _limit_pair(space.clamp(space.coordinates(goal)) - measured, *self._max_lead)
         lead[:3] = self._yield_to_force(self._brake(lead[:3], arm), arm)
-        way = space.clamp(measured + lead) - current
+        offset = space.clamp(measured + lead) - current
         speed, rotation_speed = limits.speed_scale * limits.max_speed, limits.speed_scale * limits.max_rotation_speed
         if space.depth(current[:3]) < -_OUTSIDE:
             speed = min(speed, _APPROACH_SPEED)
-        step = _limit_pair(way, speed * seconds, rotation_speed * seconds)
+        step = _limit_pair(offset, speed * seconds, rotation_speed * seconds)
         if limits.speed_scale < 1:
             step = self._slow(step, space.coordinates(goal) - measured, measured - current, seconds)
         step[:3] = space.free_step(current[:3], step[:3])

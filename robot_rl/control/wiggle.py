@@ -17,7 +17,7 @@ _FORCE_SHARE = 0.75  # of the limit: the rest is for the damper and for impacts
 
 
 class Wiggler:
-    """Each wiggle backs off and to one side, with a twist about the tool's axis, and then tries the way on from there.
+    """Each wiggle backs off and to one side, with a twist about the tool's axis, and then tries to go on from there.
 
     The sides take turns, so that four wiggles go round whatever edge the tool has caught on.
     """
@@ -35,8 +35,8 @@ class Wiggler:
 
         Raises `RobotError` if the tool is stuck and no wiggle is left.
         """
-        way = pose.offset_to(leg.goal)
-        left = norm(way[:3]) + _LEVER * norm(way[3:])
+        to_goal = pose.offset_to(leg.goal)
+        left = norm(to_goal[:3]) + _LEVER * norm(to_goal[3:])
         if leg is not self._leg:
             self._leg, self._best, self._strokes = leg, math.inf, []
         if self._strokes and now >= self._strokes[0][0] + _STROKE_SECONDS:
@@ -50,18 +50,18 @@ class Wiggler:
                 return None
             if self._used == self._count:
                 raise RobotError(
-                    f"The reset is stuck {norm(way[:3]) * 1000:.0f} mm from {leg.name}: after {self._used} wiggles "
+                    f"The reset is stuck {norm(to_goal[:3]) * 1000:.0f} mm from {leg.name}: after {self._used} wiggles "
                     f"{describe_force(force)}. Free the tool, or lead it round with task.reset.steps."
                 )
-            self._strokes = self._plan(pose, way[:3], force / norm(force), now)
+            self._strokes = self._plan(pose, to_goal[:3], force / norm(force), now)
             self._used += 1
         began, origin, offset = self._strokes[0]
         stroke = origin.moved(offset * min(1.0, (now - began) / _RAMP_SECONDS))
         return Pose(pose.position + limit_norm(stroke.position - pose.position, self._max_lead), stroke.quaternion)
 
-    def _plan(self, pose: Pose, way: Array, away: Array, now: float) -> list[tuple[float, Pose, Array]]:
+    def _plan(self, pose: Pose, to_goal: Array, away: Array, now: float) -> list[tuple[float, Pose, Array]]:
         """Two strokes, each as its time, its origin and its (6,) offset from there."""
-        onward = limit_norm(way, _ONWARD)
+        onward = limit_norm(to_goal, _ONWARD)
         across = np.cross(away, np.eye(3)[np.abs(away).argmin()])
         across /= norm(across)
         sign = -1 if self._used % 2 else 1

@@ -69,7 +69,7 @@ class EpisodeInfo(SparseSettings):
     collided: bool | None = None
     """Whether a tool touched something in the twin's `Scene.keep_off`. None where nothing is."""
     total_reward: float | None = None
-    """The sum of the rewards, where they are an outside environment's own and no episode counts as a success."""
+    """The sum of the rewards, where they are a Gymnasium environment's own and no episode counts as a success."""
     by_operator: bool = False
     """Whether the ending is the operator's verdict, and not the reward's."""
     revision: int = Field(0, ge=0)

@@ -24,5 +24,5 @@ class Goal(Settings):
         return Pose.of(self.position, self.orientation).normalised()
 
     def reached(self, tool: Pose) -> bool:
-        way = tool.offset_to(self.pose)
-        return norm(way[:3]) < self.tolerance and norm(way[3:]) < self.rotation_tolerance
+        offset = tool.offset_to(self.pose)
+        return norm(offset[:3]) < self.tolerance and norm(offset[3:]) < self.rotation_tolerance

@@ -62,7 +62,7 @@ class Robot(Cell, Protocol):
     """A cell with an arm: over ROS topics, or in lockstep."""
 
     backward: bool
-    """Which way the episode runs. The environment sets it, for the operator to see."""
+    """The episode's direction. The environment sets it, for the operator to see."""
 
     def reset(self, seed: int) -> None:
         """Move to the start that `seed` fixes. Raises `RobotError` if the arm does not get there."""
@@ -78,7 +78,7 @@ class Robot(Cell, Protocol):
 
 
 class Environment(Protocol):
-    """What the actor steps: a robot's environment, or an outside one. `Recorder` reads the info."""
+    """What the actor steps: a robot's environment, or a Gymnasium one. `Recorder` reads the info."""
 
     @property
     def robot(self) -> Cell: ...

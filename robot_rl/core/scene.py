@@ -86,7 +86,7 @@ class Scene(ABC):
 
     @abstractmethod
     def distance(self, truth: Truth) -> float:
-        """The way left through all stages, in m. The operator takes over when it grows, or does not shrink."""
+        """The distance left through all stages, in m. The operator takes over when it grows, or does not shrink."""
 
     def update_memory(self, truth: Truth) -> Memory:
         """The next `truth.memory`. It is called every 0.02 s."""

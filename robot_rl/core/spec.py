@@ -119,8 +119,8 @@ class CameraSpec(Settings):
         return (self.height, self.width, 3)
 
 
-class OutsideSpec(Settings):
-    """An outside environment: its id, the function that makes its state, if any, and its sizes."""
+class GymSpec(Settings):
+    """A Gymnasium environment: its id, the function that makes its state, if any, and its sizes."""
 
     id: str
     state: str | None = None
@@ -134,7 +134,8 @@ class Spec(SparseSettings):
     rate_hz: float = Field(gt=0)
     arms: dict[str, ArmSpec]
     cameras: dict[str, CameraSpec]
-    outside: OutsideSpec | None = None
+    outside: GymSpec | None = None
+    """In place of `arms`: a Gymnasium environment, or a dataset that was imported without a task."""
     """In place of `arms`."""
     two_way: bool = False
     """Whether episodes also undo the task. The state then ends with 0 for forward, or 1 for backward."""
@@ -184,7 +185,7 @@ class Spec(SparseSettings):
 
     @property
     def motion_columns(self) -> list[int]:
-        """Those that move a tool. An outside environment with three or more is taken to have its gripper last."""
+        """Those that move a tool. A Gymnasium environment with three or more is taken to have its gripper last."""
         return self.axis_columns[:-1] if self.outside and self.action_size >= 3 else self.axis_columns
 
     @property

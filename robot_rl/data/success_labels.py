@@ -38,7 +38,7 @@ def label_episodes(
     views: Mapping[str, CameraSpec],
     backward: bool,
 ) -> list[Labelled]:
-    """The episodes of one folder or run that ran this way. Raises `DataError` if one lacks a view."""
+    """The episodes of one folder or run that ran in this direction. Raises `DataError` if one lacks a view."""
     marked = {(stored.info.purpose, stored.info.index) for stored in false_successes}
     # Training keeps a copy of each false success, which must not count a second time.
     others = [each for each in found if not (each.info.by_operator and (each.info.purpose, each.info.index) in marked)]

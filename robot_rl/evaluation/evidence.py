@@ -54,7 +54,7 @@ def has_not_helped(first: Record, latest: Record) -> bool:
 
 
 def likely_cause(infos: Sequence[EpisodeInfo], max_steps: int, learner_behind: bool) -> str:
-    """Why these training episodes taught so little, and what to do about it."""
+    """Why the agent learned so little from these episodes, and what to do about it."""
     successes = [info for info in infos if info.success]
     helped = sum(info.takeover_steps for info in infos) / sum(info.steps for info in infos)
     if learner_behind:

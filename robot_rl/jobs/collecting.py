@@ -65,7 +65,7 @@ def collect(actor: Actor, store: EpisodeStore, count: int, config: Config, wande
         while len(kept) < count:
             disk.wait_for_room()
             seed, button.frames = start_seed("demo", config.seed, _FIRST_START + index), 0
-            episode = actor.run_episode(_Wanderer(config.spec, seed) if wander else None, "trial", index, seed)
+            episode = actor.run_episode(_RandomWalk(config.spec, seed) if wander else None, "trial", index, seed)
             index += 1
             if episode:
                 for warning in symptoms.observe_cameras(episode):
@@ -114,7 +114,7 @@ class _Button:
             requests.request("success")
 
 
-class _Wanderer:
+class _RandomWalk:
     """A policy that pushes one way for up to a second, then another, and so finds the near misses of a poor one."""
 
     version = None

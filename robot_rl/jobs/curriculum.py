@@ -17,7 +17,7 @@ _STREAM = 40
 
 
 def largest_share(history: Sequence[EpisodeInfo]) -> float:
-    """Of the way that an episode may be spared. Each success without help shrinks it, until none is left."""
+    """Of the path that an episode may skip. Each success without help shrinks it, until none is left."""
     return _FIRST_SHARE * max(0.0, 1 - sum(map(succeeded_alone, history)) / _SUCCESSES)
 
 

@@ -22,7 +22,7 @@ from robot_rl.data.importing.limits import MAX_EPISODES, blaming, require_at_mos
 from robot_rl.data.importing.recording import Hints
 from robot_rl.data.importing.topic_map import TopicMap
 from robot_rl.data.importing.views import LARGEST_VIEW, ViewOptions
-from robot_rl.jobs.import_outside import Translator
+from robot_rl.jobs.import_gym import Translator
 from robot_rl.runs.sources import require_path
 from robot_rl.settings.config import Config
 from robot_rl.settings.keys import declared

@@ -16,7 +16,7 @@ class LearnerLink(Protocol):
         """Queue an episode or a note."""
 
     def catch_up(self, on_update: Callable[[], None]) -> None:
-        """In lockstep, make the updates that are owed. Over ROS the learner needs no turn."""
+        """In lockstep, make the pending updates. Over ROS the learner needs no turn."""
 
     def weights(self) -> Weights | None:
         """The newest weights, once any are fit to drive."""
@@ -40,7 +40,7 @@ class LocalLink:
     def catch_up(self, on_update: Callable[[], None]) -> None:
         learner = self._learner
         while True:
-            while learner.owed:
+            while learner.pending_updates:
                 learner.update()
                 on_update()
             if not learner.undo_divergence():

@@ -23,8 +23,8 @@ class Relabeller:
         named = {each.info.task for each in found} & {file.stem for file in (CONFIG_FOLDER / "task").glob("*.yaml")}
         if raw := next((each for each in found if each.info.lacks("task")), None):
             raise DataError(f"{raw.path} was imported as it is. Import it again with task=, or with success=.")
-        if outside := next((each for each in found if each.info.spec.outside), None):
-            raise DataError(f"{outside.path} is of an outside environment, which has its own rewards.")
+        if of_gym := next((each for each in found if each.info.spec.outside), None):
+            raise DataError(f"{of_gym.path} is of a Gymnasium environment, which has its own rewards.")
         # Nothing moves, so a real cell's task needs no twin.
         defaults = [] if stored else ["robot=cell", *(f"task={name}" for name in sorted(named)[:1])]
         self._config = load_config([*defaults, *overrides], stored, runs_code_of=["reward"])

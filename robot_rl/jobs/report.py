@@ -17,7 +17,7 @@ from robot_rl.runs.policies import load_policy
 from robot_rl.runs.run_folder import RunFolder
 from robot_rl.settings.config import Config
 
-_FILMED_TRIALS = 5
+_VIDEO_TRIALS = 5
 
 
 def report(run: RunFolder, config: Config) -> dict[str, Any]:
@@ -43,7 +43,7 @@ def report(run: RunFolder, config: Config) -> dict[str, Any]:
         summary["timing"] = command_timing(each.load() for each in stored)
     config = with_ground_truth(config)
     if config.runs_in_lockstep and config.eval_episodes and run.policy.exists() and not signals.stop_requested():
-        summary |= _score(run, config) if config.task.gym else _score_and_film(run, config)
+        summary |= _score(run, config) if config.task.gym else _score_with_video(run, config)
     return summary
 
 
@@ -52,7 +52,7 @@ def _score(run: RunFolder, config: Config) -> dict[str, Any]:
         return {"eval": score_policies(actor, [load_policy(run.policy)], config.eval_episodes, config.seed)[0]}
 
 
-def _score_and_film(run: RunFolder, config: Config) -> dict[str, Any]:
+def _score_with_video(run: RunFolder, config: Config) -> dict[str, Any]:
     from robot_rl.evaluation.video import TwinVideo
     from robot_rl.jobs.lockstep import LockstepRobot
 
@@ -67,6 +67,6 @@ def _score_and_film(run: RunFolder, config: Config) -> dict[str, Any]:
             [load_policy(run.policy)],
             config.eval_episodes,
             config.seed,
-            on_step=lambda index: video.add_frame() if index < _FILMED_TRIALS else None,
+            on_step=lambda index: video.add_frame() if index < _VIDEO_TRIALS else None,
         )
     return {"eval": score, "video": str(path)}

@@ -15,7 +15,7 @@ from robot_rl.settings.config import Config
 
 def build_reward(config: Config, backward: bool = False, spec: Spec | None = None) -> Reward:
     """For the config's own cell, or for stored episodes of `spec`."""
-    return _build(config.reward.one_way(backward), config, spec or config.spec, backward)
+    return _build(config.reward.for_direction(backward), config, spec or config.spec, backward)
 
 
 def check_reward(config: Config) -> None:

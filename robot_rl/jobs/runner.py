@@ -20,7 +20,7 @@ from robot_rl.jobs.collecting import collect
 from robot_rl.jobs.links import LearnerLink, LocalLink
 from robot_rl.jobs.recording import record_demos
 from robot_rl.jobs.trials import run_trials
-from robot_rl.outside.env import OutsideEnv
+from robot_rl.outside.env import GymEnv
 from robot_rl.processes.job import Job
 from robot_rl.processes.supervisor import Supervisor
 from robot_rl.runs.base_process import open_base
@@ -123,7 +123,7 @@ def lockstep_actor(
     task, status = config.task, ActorStatus()
     if task.gym:
         scales_itself = config.agent.network.anchored and config.demo_episodes != 0
-        with closing(OutsideEnv(task.gym, task.rate_hz, task.max_steps, demonstrate, not scales_itself)) as env:
+        with closing(GymEnv(task.gym, task.rate_hz, task.max_steps, demonstrate, not scales_itself)) as env:
             actor = Actor(env, status, task.name, attended=False, patience=config.robot.patience)
             actor.demos_need_push, actor.quit_requested = False, quit_requested
             yield actor

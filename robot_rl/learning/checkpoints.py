@@ -26,7 +26,7 @@ def save(folder: Path, arrays: dict[str, NDArray], updates: int, backbone: str |
 
 
 def restore(folder: Path, trainer: "Trainer", backbone: str | None) -> int:
-    """Load the newest sound checkpoint and return its count of updates; 0 if there is none at all.
+    """Load the newest intact checkpoint and return its count of updates; 0 if there is none at all.
 
     `backbone` is the fingerprint of the frozen backbone, if there is one.
     """

@@ -1,4 +1,4 @@
-"""The learner: takes episodes, owes updates for them, and gives out weights."""
+"""The learner: takes episodes, updates the agent at the UTD ratio, and gives out weights."""
 
 import logging
 import math
@@ -86,8 +86,8 @@ class Learner:
         )
         self._store, self._checkpoints = episodes.EpisodeStore(folder / "episodes"), folder / "checkpoints"
         self.updates = self._saved_updates = checkpoints.restore(self._checkpoints, self.trainer, self._fingerprint)
-        self._sound = (self.updates, self.trainer.arrays())
-        self.rollbacks = self._rollbacks_to_sound = 0
+        self._intact = (self.updates, self.trainer.arrays())
+        self.rollbacks = self._rollbacks_in_a_row = 0
         self.received = self._store.discarded()
         """The ids of the episodes and notes that it has."""
         self._demos_complete = False
@@ -103,19 +103,19 @@ class Learner:
         return self._demos_complete and self.updates >= self._offline_updates
 
     @property
-    def owed(self) -> int:
-        """The updates that the robot's time so far, resets included, has earned and not yet had."""
-        return self._earned(self._wanted_rate)
+    def pending_updates(self) -> int:
+        """The updates that the robot's time so far, resets included, calls for at the UTD ratio, less those made."""
+        return self._pending_at(self._wanted_rate)
 
     @property
     def has_work(self) -> bool:
-        """Whether a learner with time of its own should update: a quick machine goes beyond what is owed."""
-        return bool(self.owed or self._earned(self._settings.max_updates_per_step * self._spec.rate_hz))
+        """Whether a learner with time of its own should update: a quick machine exceeds the UTD ratio."""
+        return bool(self.pending_updates or self._pending_at(self._settings.max_updates_per_step * self._spec.rate_hz))
 
-    def receive(self, parcel: bytes) -> None:
+    def receive(self, payload: bytes) -> None:
         """Take an episode or a note. It is on disk before `received` lists it. Repeats are dropped."""
-        with container.reading("a parcel from the actor"):
-            content = container.unpack(parcel, episodes.KIND, transfer.NOTE)
+        with container.reading("a payload from the actor"):
+            content = container.unpack(payload, episodes.KIND, transfer.NOTE)
             episode = episodes.to_episode(content) if content.kind == episodes.KIND else None
         if content.id in self.received:
             return
@@ -162,7 +162,7 @@ class Learner:
         if not _finite(arrays := self.trainer.arrays()):
             self._roll_back()
             return
-        self._sound, self._rollbacks_to_sound = (self.updates, arrays), 0
+        self._intact, self._rollbacks_in_a_row = (self.updates, arrays), 0
         try:
             checkpoints.save(self._checkpoints, arrays, self.updates, self._fingerprint)
             self._saved_updates = self.updates
@@ -178,10 +178,10 @@ class Learner:
             "device": self._device.type,
             "ready": self.ready,
             "updates": self.updates,
-            "owed": self.owed,
+            "owed": self.pending_updates,
             "updates_per_second": len(seconds) / sum(seconds) if seconds else 0.0,
             "wanted_per_second": self._wanted_rate,
-            "behind": self.ready and self.owed > _BEHIND_SECONDS * self._wanted_rate,
+            "behind": self.ready and self.pending_updates > _BEHIND_SECONDS * self._wanted_rate,
             "demo_steps": self.replay.demo_steps,
             "online_steps": self.replay.online_steps,
             "metrics": {name: float(value) for name, value in self._metrics.items()},
@@ -237,16 +237,16 @@ class Learner:
     def _offline_updates(self) -> int:
         return sum(phase.updates for phase in self._phases if phase.offline)
 
-    def _earned(self, rate: float) -> int:
+    def _pending_at(self, rate: float) -> int:
         settings, replay = self._settings, self.replay
         has_data = (settings.demo_share and replay.demo_steps) or (settings.reinforce and replay.online_steps)
         if not (self._demos_complete and has_data):
             return 0
-        earned = self._offline_updates
+        due = self._offline_updates
         # As in WSRL, the first online batches are of the policy as it came, and not of a single episode.
         if replay.online_steps - replay.old_steps >= settings.warmup_steps:
-            earned += int(rate * sum(share.robot_seconds for share in self._cells.values()))
-        return max(0, earned - self.updates)
+            due += int(rate * sum(share.robot_seconds for share in self._cells.values()))
+        return max(0, due - self.updates)
 
     def _remember(self, episode_id: str, episode: Episode) -> None:
         self.replay.add(episode_id, episode)
@@ -258,13 +258,13 @@ class Learner:
 
     def _roll_back(self) -> None:
         """The updates that follow draw other batches than those that led here."""
-        if self._rollbacks_to_sound == _MAX_ROLLBACKS:
+        if self._rollbacks_in_a_row == _MAX_ROLLBACKS:
             raise self._diverged()
-        _log.warning("The learner found a NaN at update %d, and goes back to update %d.", self.updates, self._sound[0])
-        self.rollbacks, self._rollbacks_to_sound = self.rollbacks + 1, self._rollbacks_to_sound + 1
+        _log.warning("The learner found a NaN at update %d, and goes back to update %d.", self.updates, self._intact[0])
+        self.rollbacks, self._rollbacks_in_a_row = self.rollbacks + 1, self._rollbacks_in_a_row + 1
         self.trainer = Trainer(self.agent, self._device)  # a captured graph would keep the old optimiser's state
-        self.trainer.restore(self._sound[1])
-        self.updates, self._metrics = self._sound[0], {}
+        self.trainer.restore(self._intact[1])
+        self.updates, self._metrics = self._intact[0], {}
 
     def _diverged(self) -> RobotRLError:
         return RobotRLError(

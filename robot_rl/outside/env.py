@@ -1,4 +1,4 @@
-"""An outside environment, as the actor drives it."""
+"""A Gymnasium environment, as the actor drives it."""
 
 import copy
 import logging
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robot_rl.core.errors import ConfigError, RobotRLError
-from robot_rl.core.spec import STATE, OutsideSpec, Spec
+from robot_rl.core.spec import STATE, GymSpec, Spec
 from robot_rl.core.state import Observation, Stick
 from robot_rl.outside.loading import blaming, load_callable, load_expert, make
 from robot_rl.outside.settings import GymSettings
@@ -56,7 +56,7 @@ class EmptyCell:
         """Nothing latches."""
 
 
-class OutsideEnv:
+class GymEnv:
     """An `Environment` over a Gymnasium one. With `demonstrate` the scripted expert's action replaces each given.
 
     `warn_of_scale` is for a network that takes the state as it is, and clamps it.
@@ -83,10 +83,8 @@ class OutsideEnv:
         except RobotRLError:
             self.close()
             raise
-        outside = OutsideSpec(
-            id=settings.id, state=settings.state, state_size=state_size, action_size=self._actions.size
-        )
-        self.robot_spec = Spec(rate_hz=rate_hz, arms={}, cameras=self._observations.cameras, outside=outside)
+        sizes = GymSpec(id=settings.id, state=settings.state, state_size=state_size, action_size=self._actions.size)
+        self.robot_spec = Spec(rate_hz=rate_hz, arms={}, cameras=self._observations.cameras, outside=sizes)
 
     def reset(self, *, options: dict[str, Any]) -> tuple[Observation, dict[str, Any]]:
         """Go to the start that `options["start_seed"]` fixes. It takes no robot time."""
@@ -183,5 +181,5 @@ def probe_spec(settings: GymSettings, rate_hz: float) -> Spec:
 @cache
 def _probe(settings_json: str, rate_hz: float) -> Spec:
     settings = GymSettings.model_validate_json(settings_json)
-    with closing(OutsideEnv(settings, rate_hz, max_steps=1, warn_of_scale=False)) as env:
+    with closing(GymEnv(settings, rate_hz, max_steps=1, warn_of_scale=False)) as env:
         return env.robot_spec

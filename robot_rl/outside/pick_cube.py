@@ -12,7 +12,7 @@ _OPEN, _CLOSE = 0.0, 2.0
 
 
 def state(observation: dict[str, NDArray]) -> NDArray:
-    """Joints, their speeds, the gripper's command, the tool, the cube, and the way from the tool to the cube."""
+    """Joints, their speeds, the gripper's command, the tool, the cube, and the offset from the tool to the cube."""
     arm, cube = observation["agent_pos"], observation["environment_state"]
     tool = arm[15:]
     return np.concatenate(
@@ -30,10 +30,10 @@ def state(observation: dict[str, NDArray]) -> NDArray:
 def expert(observation: dict[str, NDArray]) -> NDArray:
     """Come down on the cube, close and lift. It has no memory, so a policy can copy it from the same state."""
     arm, cube = observation["agent_pos"], observation["environment_state"]
-    way = cube - arm[15:]
-    if arm[14] > _CLOSED / 2 and np.linalg.norm(way) < 0.03:
+    offset = cube - arm[15:]
+    if arm[14] > _CLOSED / 2 and np.linalg.norm(offset) < 0.03:
         return np.array([0.0, 0.0, 1.0, _CLOSE])
-    there = np.linalg.norm(way) < 0.01
-    way[2] += min(0.06, 2 * max(0.0, float(np.linalg.norm(way[:2])) - 0.01))  # stay clear until above it
-    # The arm lags behind its target, so asking for the whole way would overshoot.
-    return np.append((0.4 * way / _STEP).clip(-1, 1), _CLOSE if there else _OPEN)
+    there = np.linalg.norm(offset) < 0.01
+    offset[2] += min(0.06, 2 * max(0.0, float(np.linalg.norm(offset[:2])) - 0.01))  # stay clear until above it
+    # The arm lags behind its target, so asking for the whole offset would overshoot.
+    return np.append((0.4 * offset / _STEP).clip(-1, 1), _CLOSE if there else _OPEN)

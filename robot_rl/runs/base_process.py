@@ -27,7 +27,7 @@ _STANDARD_ERROR = 2
 
 
 class BaseProcess:
-    """A `Thinker`. It has answered once by the time it is made, and its process ends with it."""
+    """An `AsyncPolicy`. It has answered once by the time it is made, and its process ends with it."""
 
     def __init__(self, policy: str, spec: Spec) -> None:
         self._policy, self.latency = policy, 0.0

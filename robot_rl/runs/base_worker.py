@@ -1,4 +1,4 @@
-"""The process in which a base policy thinks: ours, any ONNX model, or a user's callable."""
+"""The process in which a base policy runs: ours, any ONNX model, or a user's callable."""
 
 import os
 import sys
@@ -53,18 +53,19 @@ def serve(pipe: Connection) -> None:
     header = container.unpack(pipe.recv_bytes(), KIND).header
     spec = Spec.model_validate(header["spec"])
     try:
-        think = load(header["policy"], spec)
-        while question := _receive(pipe):
-            if question.header["first"] and hasattr(think, "reset"):
-                think.reset()
+        policy = load(header["policy"], spec)
+        while request := _receive(pipe):
+            if request.header["first"] and hasattr(policy, "reset"):
+                policy.reset()
             started = time.monotonic()
-            actions = as_chunk(think({name: array.copy() for name, array in question.arrays.items()}), spec.action_size)
+            observation = {name: array.copy() for name, array in request.arrays.items()}
+            actions = as_chunk(policy(observation), spec.action_size)
             pipe.send_bytes(container.pack(KIND, {"seconds": time.monotonic() - started}, {"actions": actions})[1])
     except Exception as error:  # the user's code may raise anything
         ours = isinstance(error, RobotRLError)
         text = str(error) if ours else f"The base policy {header['policy']} failed: {describe_failure(error)}."
         pipe.send_bytes(container.pack(KIND, {"error": text}, {})[1])
-        while _receive(pipe):  # to close with a question unread would lose the message
+        while _receive(pipe):  # to close with a request unread would lose the message
             pass
 
 

@@ -12,17 +12,17 @@ _log = logging.getLogger(__name__)
 
 
 def repair_episodes(stores: Sequence[EpisodeStore]) -> None:
-    """Replace each damaged file by its sound namesake in another store, or else rename it to NAME.damaged."""
+    """Replace each damaged file by its intact namesake in another store, or else rename it to NAME.damaged."""
     for path in (path for store in stores for path in store.paths()):
-        if _is_sound(path):
+        if _is_intact(path):
             continue
         namesakes = (store.folder / path.name for store in stores)
-        if sound := next((other for other in namesakes if other.is_file() and _is_sound(other)), None):
-            container.write_atomically(path, sound.read_bytes())
-            _log.warning("%s was damaged, and is copied again from %s.", path, sound)
+        if intact := next((other for other in namesakes if other.is_file() and _is_intact(other)), None):
+            container.write_atomically(path, intact.read_bytes())
+            _log.warning("%s was damaged, and is copied again from %s.", path, intact)
         else:
             aside = path.rename(path.with_name(f"{path.name}.damaged"))
-            _log.warning("%s is damaged, and has no sound copy here. It is set aside as %s.", path, aside.name)
+            _log.warning("%s is damaged, and has no intact copy here. It is set aside as %s.", path, aside.name)
 
 
 def set_aside_deleted(copies: EpisodeStore, originals: Sequence[EpisodeStore]) -> None:
@@ -36,7 +36,7 @@ def set_aside_deleted(copies: EpisodeStore, originals: Sequence[EpisodeStore]) -
             )
 
 
-def _is_sound(path: Path) -> bool:
+def _is_intact(path: Path) -> bool:
     """A file that cannot be read at all, as for want of permission, is not damaged: that raises `DataError`."""
     with container.reading(path):
         blob = container.read_bytes(path)

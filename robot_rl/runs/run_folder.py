@@ -132,7 +132,7 @@ class RunFolder:
         return lock
 
     def repair(self) -> None:
-        """Copy each damaged episode again, or set it aside if it has no sound copy."""
+        """Copy each damaged episode again, or set it aside if it has no intact copy."""
         repair_episodes([self.demos, self.prior, self.episodes, EpisodeStore(self.learner / "episodes")])
 
     def follow_edits(self, own_learner: bool) -> None:

@@ -102,7 +102,7 @@ class Config(Settings):
     @model_validator(mode="after")
     def _check(self) -> "Config":
         if self.task.gym:
-            self._check_outside(self.task.gym.dense)
+            self._check_gym_task(self.task.gym.dense)
             return self
         if self.transport == "local":
             self._check_lockstep()
@@ -120,7 +120,7 @@ class Config(Settings):
             )
         return self
 
-    def _check_outside(self, dense: bool) -> None:
+    def _check_gym_task(self, dense: bool) -> None:
         misfits = {
             "transport=ros": self.transport == "ros",
             f"robot={self.robot.kind}": self.robot.kind != "twin",
@@ -134,7 +134,7 @@ class Config(Settings):
         for setting, present in misfits.items():
             if present:
                 raise ConfigError(
-                    f"task={self.task.name} is an outside environment, which runs in this process with its own "
+                    f"task={self.task.name} is a Gymnasium environment, which runs in this process with its own "
                     f"observations and rewards. It cannot take {setting}."
                 )
         if dense and self.agent.value_range == (0, 1):
@@ -233,7 +233,7 @@ class Config(Settings):
 
     @property
     def spec(self) -> Spec:
-        """Raises `ConfigError` if the task is an outside environment that cannot be made or learned."""
+        """Raises `ConfigError` if the task is a Gymnasium environment that cannot be made or learned."""
         if self.task.gym:
             return probe_spec(self.task.gym, self.task.rate_hz)
         task = self.task

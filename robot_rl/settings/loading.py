@@ -11,8 +11,8 @@ from robot_rl.settings.aliases import current_name, with_current_names
 from robot_rl.settings.config import Config
 from robot_rl.settings.groups import CONFIG_FOLDER as CONFIG_FOLDER
 from robot_rl.settings.groups import Composition, brought, merge
+from robot_rl.settings.gym_defaults import apply_gym_defaults
 from robot_rl.settings.keys import GROUPS, is_known, unknown_key
-from robot_rl.settings.outside_defaults import apply_outside_defaults
 from robot_rl.settings.overrides import apply_overrides, to_path
 from robot_rl.settings.ranges import check_combinations, check_ranges
 from robot_rl.settings.refusals import naming_lines, validate, value_at
@@ -72,10 +72,10 @@ def load_config(
     starts = tuple(f"{key}." for key in (*pairs, *in_own_files))
     given = {key: value for key, value in flatten(tree).items() if f"{key}.".startswith(starts)}
     remember(code_in(files.tree) | code_in(given))
-    # Whoever asks for the spec makes the outside environment.
+    # Whoever asks for the spec makes the Gymnasium environment.
     require_trust({group: tree.get(group) for group in runs_code_of} | {"task.gym": value_at(tree, ("task", "gym"))})
     others = [key for group, file in files.own.items() for key in flatten(brought(file, group))]
-    apply_outside_defaults(tree, [*chosen, *pairs, *others])
+    apply_gym_defaults(tree, [*chosen, *pairs, *others])
     _apply_agent_defaults(tree)
     stored = [base] if isinstance(base, YamlFile) else []
     with naming_lines(tree, list(files.own.values()), [*stored, *files.packaged]):

@@ -26,7 +26,7 @@ _ARM_KEYS = (
     "scene", "goal", "gripper", "two_way", "action_scale", "wrench", "gains", "workspace", "reset", "second_arm",
     "stuck", "operator", "force_limit",
 )  # fmt: skip
-# Every arm's task has these two, so the arm's code never checks for them. An outside task's are never read or stored.
+# Every arm's task has these two, so the arm's code never checks for them. A Gymnasium task's are never read or stored.
 _NO_ARM = {"workspace": {"low": (0, 0, 0), "high": (0.1, 0.1, 0.1)}, "reset": {"position": (0.05, 0.05, 0.05)}}
 
 
@@ -40,7 +40,7 @@ class SecondArm(Settings):
 
 
 class TaskSettings(SparseSettings):
-    """What to do, where, and how the arm answers actions. With `gym`, an outside environment stands for all that."""
+    """What to do, where, and how the arm answers actions. With `gym`, a Gymnasium environment stands for all that."""
 
     name: str = Field(pattern=r"^[\w-]{1,64}$")
     """Stored with episodes, which must match it."""
@@ -80,7 +80,7 @@ class TaskSettings(SparseSettings):
         if not isinstance(keys, dict) or keys.get("gym") is None:
             return keys
         if unused := [key for key in _ARM_KEYS if key in keys]:
-            raise ValueError(f"task.{unused[0]} is for an arm, and task.gym names an outside environment")
+            raise ValueError(f"task.{unused[0]} is for an arm, and task.gym names a Gymnasium environment")
         return keys | _NO_ARM
 
     @model_validator(mode="after")
@@ -141,7 +141,7 @@ class TaskSettings(SparseSettings):
     def twin_scene(self) -> Scene:
         """Raises `ConfigError` if the twin cannot stage this task."""
         if self.gym:
-            raise ConfigError(f"task={self.name} is the outside environment {self.gym.id}, which has no twin.")
+            raise ConfigError(f"task={self.name} is the Gymnasium environment {self.gym.id}, which has no twin.")
         if self.scene is None and self.goal:
             return FixedGoal(self.goal, self.moves_gripper)
         if self.scene is None:

@@ -27,9 +27,9 @@ def _unused(config: Config) -> Iterator[tuple[str, list[str]]]:
     """Each setting in force that leaves other keys unread, with those keys or their sections."""
     robot, teleop, agent = config.robot, config.teleop, config.agent
     if config.task.gym:
-        yield f"the outside environment {config.task.gym.id}", ["safety", "robot.reflex_force", "robot.arm"]
+        yield f"the Gymnasium environment {config.task.gym.id}", ["safety", "robot.reflex_force", "robot.arm"]
         if not agent.takeover_penalty:
-            yield f"the outside environment {config.task.gym.id}, where nobody takes over", ["agent.takeover_penalty"]
+            yield f"the Gymnasium environment {config.task.gym.id}, where nobody takes over", ["agent.takeover_penalty"]
     if config.transport == "local":
         yield "transport=local", ["namespace", "console.port", "recovery.restarts", "recovery.frozen_seconds"]
     if config.stop.robot_minutes:

@@ -33,7 +33,7 @@ class Appearance:
         self._cameras = [index for index in range(model.ncam) if model.camera(index).name != OVERVIEW]
         rng = np.random.default_rng([mismatch.seed, _MOUNTS])
         for camera in self._cameras if mismatch.mount_shift or mismatch.mount_turn else ():
-            shift, turn = (way / norm(way) for way in rng.standard_normal((2, 3)))
+            shift, turn = (offset / norm(offset) for offset in rng.standard_normal((2, 3)))
             self._move(camera, mismatch.mount_shift * shift, mismatch.mount_turn * turn)
         self._mounts = model.cam_pos.copy(), model.cam_quat.copy()
         if settings.textured:

@@ -232,10 +232,10 @@ class TwinArm:
         joints = self._joints
         for _ in range(200):
             mujoco.mj_forward(self._model, self._data)
-            way, jacobian = self._pose().offset_to(pose), self._tool_jacobian()
-            if norm(way) < 1e-6:
+            offset, jacobian = self._pose().offset_to(pose), self._tool_jacobian()
+            if norm(offset) < 1e-6:
                 return
-            joints += 0.5 * np.linalg.solve(jacobian @ jacobian.T + 1e-3 * np.eye(6), way) @ jacobian
+            joints += 0.5 * np.linalg.solve(jacobian @ jacobian.T + 1e-3 * np.eye(6), offset) @ jacobian
             joints[:] = joints.clip(*ranges.T)
         raise RobotError(f"The twin's arm cannot reach task.reset.position {pose.position.tolist()}.")
 

@@ -14,7 +14,7 @@ _PAD = np.array([0.008, 0.006, 0.006])  # m: half its width, its thickness, and 
 _AIM = np.array([0.0025, 0.004, 0.003])  # m in tool axes: near enough to close
 _KEEP = np.array([0.006, 0.009, 0.007])  # a grasp further off than this is made again
 _AIM_TURN = 0.12  # rad
-_FINGER_WAY = 0.015  # m: what a whole stroke of the fingers counts as
+_FINGER_DISTANCE = 0.015  # m: what a whole stroke of the fingers counts as
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,32 +36,32 @@ class Grasp:
 
     def pick(self, tool: Pose) -> Move:
         """The next move towards `held`, from any other state."""
-        way, opening = tool.offset_to(self.pose), self.truth.openings[0]
+        offset, opening = tool.offset_to(self.pose), self.truth.openings[0]
         if self._pinched:
             return Move(grip="open")
         if self._within(_KEEP, self.truth.tool) and self._spare > 0:
             # Fingers that are on their way end up open or on the part, so there is no need to know which.
-            aimed = opening > 0.75 and self._within(_AIM, tool) and abs(way[5]) < _AIM_TURN
-            return Move(way, "close" if aimed else "")
-        along, across, _ = np.abs(way[:3] @ tool.rotation)
+            aimed = opening > 0.75 and self._within(_AIM, tool) and abs(offset[5]) < _AIM_TURN
+            return Move(offset, "close" if aimed else "")
+        along, across, _ = np.abs(offset[:3] @ tool.rotation)
         clear = self.half_size[2] + _PAD[2] + 0.004  # above `pose`, from where the pads pass over the part
         room = opening * STROKE / 2 - self.half_size[1] - across
-        low = -way[2] < clear - 0.004
+        low = -offset[2] < clear - 0.004
         beside = low and room < 0 and along < self.half_size[0] + _PAD[0] + 0.004
-        way[2] += clear * np.clip(1.25 - room / 0.008, 0, 1)
+        offset[2] += clear * np.clip(1.25 - room / 0.008, 0, 1)
         if beside and across < STROKE / 2 + _PAD[1] + self.half_size[1] + 0.01:
-            way[:2] = 0  # climb first, or a finger would sweep the part away
-            return Move(way, "open" if opening < 0.95 and across < self.half_size[1] else "")
-        return Move(way, "open" if opening < 0.95 else "")
+            offset[:2] = 0  # climb first, or a finger would sweep the part away
+            return Move(offset, "open" if opening < 0.95 and across < self.half_size[1] else "")
+        return Move(offset, "open" if opening < 0.95 else "")
 
     def distance(self) -> float:
-        """The way left to `held`, in m, with that of the fingers."""
+        """The distance left to `held`, in m, with that of the fingers."""
         if self.held:
             return 0.0
-        way, opening = self.truth.tool.offset_to(self.pose), self.truth.openings[0]
+        offset, opening = self.truth.tool.offset_to(self.pose), self.truth.openings[0]
         closing = self._within(_KEEP, self.truth.tool) and self._spare > 0
         fingers = opening if closing else 2 - opening
-        return float(norm(way[:3]) + 0.03 * abs(way[5]) + _FINGER_WAY * fingers)
+        return float(norm(offset[:3]) + 0.03 * abs(offset[5]) + _FINGER_DISTANCE * fingers)
 
     @property
     def _spare(self) -> float:

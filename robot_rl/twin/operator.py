@@ -22,11 +22,11 @@ _PRESS_PAUSE = 6  # decisions between presses of a button: the fingers are seen 
 FRICTION = np.repeat([0.001, 0.003], 3)  # m, rad of target offset
 RESPONSE = 0.6  # share of the offset beyond that, covered in one decision
 _SAG = 0.25  # joint friction bends a push down towards the base, by this share
-_GAIN = 0.45  # share of the remaining way to cover in one decision
+_GAIN = 0.45  # share of the remaining distance to cover in one decision
 
 _MIN_PROGRESS = 0.002  # m
 _PATIENCE = 12  # decisions without progress before a takeover
-_WRONG_WAY = 0.012  # m lost since the best point
+_MAX_SETBACK = 0.012  # m lost since the best point
 _TAKEOVER_LENGTH = (10, 20)  # decisions
 
 
@@ -92,7 +92,7 @@ class SimulatedOperator:
             self._waited += 1
             if distance < self._best - _MIN_PROGRESS:
                 self._best, self._waited = distance, 0
-            if self._waited < _PATIENCE and distance < self._best + _WRONG_WAY:
+            if self._waited < _PATIENCE and distance < self._best + _MAX_SETBACK:
                 return False
             self._best, self._takeover_left = np.inf, int(self._rng.integers(*_TAKEOVER_LENGTH))
         self._takeover_left -= 1
@@ -142,8 +142,8 @@ class Hand:
             self._since_press = 0
         return Input((push + self._rng.normal(0, _HAND_NOISE, 6)).clip(-1, 1), grip)
 
-    def _push(self, way: Array) -> Array:
-        wanted = _GAIN * way
+    def _push(self, offset: Array) -> Array:
+        wanted = _GAIN * offset
         push = (wanted / RESPONSE + FRICTION * np.tanh(4 * wanted / FRICTION)) / self._scale
         push = np.concatenate([limit_norm(push[:3], _MAX_PUSH), limit_norm(push[3:], _MAX_PUSH)])
         push[:2] -= self._sag * push[2]

@@ -71,7 +71,7 @@ def _against_move(move: Any, truth: Truth) -> str:
     if not isinstance(move, Move):
         return "It must return a robot_rl.Move"
     if not isinstance(move.stroke, Sequence | np.ndarray) or not all(_is_array(x, 6) for x in (move.way, *move.stroke)):
-        return "Its way, and each step of a stroke, must be a NumPy array of six finite numbers"
+        return "Its `way`, and each step of a stroke, must be a NumPy array of six finite numbers"
     if move.grip not in ("", "close", "open"):
         return "Its grip must be 'close', 'open' or empty"
     if move.grip and not truth.openings:

@@ -13,11 +13,11 @@ _DELAY_UNIT = 0.1  # s
 
 
 def privileged_state(twin: Twin) -> NDArray[np.float32]:
-    """How this start's arm responds, then the way from its tool to each of the first watched bodies, in tool axes."""
+    """How this start's arm responds, then the offset from its tool to the first watched bodies, in tool axes."""
     truth, (stiffness, damping, delay) = twin.truth(), twin.arms[0].response
     parts = [np.array([np.log(stiffness), np.log(damping), delay / _DELAY_UNIT])]
     for body in list(truth.bodies.values())[:_BODIES]:
-        way = truth.tool.to_own_axes(truth.tool.offset_to(body)) / _UNITS
-        parts += [way.clip(-5, 5), np.tanh(_ZOOM * way)]
+        offset = truth.tool.to_own_axes(truth.tool.offset_to(body)) / _UNITS
+        parts += [offset.clip(-5, 5), np.tanh(_ZOOM * offset)]
     known = np.concatenate(parts, dtype=np.float32)
     return np.pad(known, (0, PRIVILEGED_SIZE - len(known)))

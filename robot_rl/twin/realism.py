@@ -45,7 +45,7 @@ class Sensors:
 
     def __init__(self, settings: TwinSettings) -> None:
         self._strength = settings.noise
-        self._on_the_way: deque[tuple[ArmState, Joints]] = deque(maxlen=1 + ticks(settings.sensor_delay))
+        self._delayed: deque[tuple[ArmState, Joints]] = deque(maxlen=1 + ticks(settings.sensor_delay))
         self.begin(0, 0)
 
     def begin(self, seed: int, arm: int) -> None:
@@ -58,8 +58,8 @@ class Sensors:
             pose, twist, wrench = self._strength * _STATE_NOISE * self._rng.standard_normal((3, 6))
             wrench += self._bias
             state = ArmState(state.pose.moved(pose), state.twist + twist, state.wrench + wrench, state.opening)
-        self._on_the_way.append((state, joints))
-        return self._on_the_way[0]
+        self._delayed.append((state, joints))
+        return self._delayed[0]
 
 
 class Feed:

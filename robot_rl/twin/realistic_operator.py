@@ -13,7 +13,7 @@ from robot_rl.twin.operator import FRICTION, RESPONSE, Hand, Input, SimulatedOpe
 _BEND = 0.22  # joint friction turns this share of a push down towards the base, and of one outwards up
 _PACE = (0.17, 0.27)  # the most that it pushes beyond the friction, drawn for each episode
 _TAKEOVER_PACE = (0.3, 0.45)  # it has time to make up
-_GAIN = 0.3  # share of the remaining way to cover in one decision
+_GAIN = 0.3  # share of the remaining distance to cover in one decision
 _EASING = 0.3  # share of the way from the present push to the wanted one, in one decision
 _COASTING = 0.5  # decisions for which the present push is expected to go on
 _TAKE_UP, _DROP = 0.8, 0.4  # of the largest error: from where an axis is attended to, and below which no longer
@@ -33,7 +33,7 @@ _SLIP_CHANCE, _SLIP_LENGTH = 0.006, (3, 8)
 
 _MIN_PROGRESS = 0.002  # m
 _PATIENCE_MEDIAN, _PATIENCE_SPREAD, _PATIENCE_RANGE = 22.0, 0.45, (10, 60)  # log-normal, without progress
-_WRONG_WAY = (0.012, 0.035)  # m lost since the best point
+_MAX_SETBACK = (0.012, 0.035)  # m lost since the best point
 _REACTION = (2, 9)  # from the decision to take over until the hand is on the stick
 _LEAD = (0.01, 0.03)  # m beyond the policy's best point, at which the task is back on track
 _DISTRUST = 3.0  # the factor by which that grows with each takeover of an episode
@@ -70,15 +70,15 @@ class Supervision:
         self._best, self._waited = np.inf, 0
         self._held: int | None = None  # decisions in control; negative while reaching for the stick
         self._patience = np.clip(_PATIENCE_MEDIAN * rng.lognormal(0, _PATIENCE_SPREAD), *_PATIENCE_RANGE)
-        self._wrong_way, self._lead = rng.uniform(*_WRONG_WAY), rng.uniform(*_LEAD) * _DISTRUST**self._takeovers
+        self._max_setback, self._lead = rng.uniform(*_MAX_SETBACK), rng.uniform(*_LEAD) * _DISTRUST**self._takeovers
 
     def in_control(self, distance: float) -> bool:
-        """Call it at each decision, with the scene's way left in m."""
+        """Call it at each decision, with the scene's distance left in m."""
         if self._held is None:
             self._waited += 1
             if distance < self._best - _MIN_PROGRESS:
                 self._best, self._waited = distance, 0
-            if self._waited >= self._patience or distance > self._best + self._wrong_way:
+            if self._waited >= self._patience or distance > self._best + self._max_setback:
                 self._held = -int(self._rng.integers(*_REACTION))
             return False
         self._held += 1
@@ -143,17 +143,17 @@ class _GentleHand(Hand):
         self._since_pause += 1
         return self._since_pause > _BETWEEN_PAUSES and self._rng.random() < _PAUSE_CHANCE
 
-    def _wanted(self, way: Array, truth: Truth) -> Array:
-        way = way - _COASTING * self._expected_motion(self._stick[None])[0]
-        errors = np.abs(way) / self._scale
+    def _wanted(self, offset: Array, truth: Truth) -> Array:
+        offset = offset - _COASTING * self._expected_motion(self._stick[None])[0]
+        errors = np.abs(offset) / self._scale
         worth_it = errors > np.where(self._attended, _DROP, _TAKE_UP) * (errors.max() - _FINE)
-        self._attended = worth_it & (np.abs(way) > _NOTICED)
-        way = np.where(self._attended, way, 0.0)
+        self._attended = worth_it & (np.abs(offset) > _NOTICED)
+        offset = np.where(self._attended, offset, 0.0)
         moved = self._before.offset_to(truth.tools[self._arm]) if self._before else np.zeros(6)
-        stuck = self._attended & (self._pushes[0] * way > 0) & (moved * np.sign(way) < FRICTION / 5)
+        stuck = self._attended & (self._pushes[0] * offset > 0) & (moved * np.sign(offset) < FRICTION / 5)
         self._lean = np.where(stuck, np.minimum(self._lean + _LEAN, _MAX_LEAN), 0.9 * self._lean)
-        push = _GAIN * way / RESPONSE / self._scale
-        push = limit_norm(push, self._pace) + np.sign(way) * (FRICTION / self._scale + self._lean)
+        push = _GAIN * offset / RESPONSE / self._scale
+        push = limit_norm(push, self._pace) + np.sign(offset) * (FRICTION / self._scale + self._lean)
         return np.linalg.solve(self._bend, push)
 
     def _expected_motion(self, pushes: Array) -> Array:

@@ -28,6 +28,6 @@ def seen_from(parent: Pose, other: Pose) -> Pose:
     return Pose(position, multiply(invert(parent.quaternion), other.quaternion))
 
 
-def level_way(tool: Pose, across: Array, height: float) -> Array:
-    """The (6,) way that goes a (2,) offset `across` the table, and keeps the tool pointing down at `height`."""
+def level_offset(tool: Pose, across: Array, height: float) -> Array:
+    """The (6,) offset that goes (2,) metres `across` the table, and keeps the tool pointing down at `height`."""
     return tool.offset_to(Pose.of([*(tool.position[:2] + across), height], TOOL_DOWN))

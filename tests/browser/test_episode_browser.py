@@ -8,14 +8,14 @@ import numpy as np
 from browsing import chromium, console_url, new_page
 from helpers import numbered_episode
 from playwright.sync_api import expect
-from stored_episodes import MARKUP, filmed, pixels
+from stored_episodes import MARKUP, pixels, with_video
 
 from robot_rl.data.episodes import EpisodeStore
 
 
 def test_in_chromium_an_episode_is_scrubbed_cropped_noted_and_relabelled(start, cli, tmp_path):
     store = EpisodeStore(tmp_path / MARKUP)
-    episode = filmed(numbered_episode(takeovers=[2, 3, 7]))
+    episode = with_video(numbered_episode(takeovers=[2, 3, 7]))
     store.add(replace(episode, info=episode.info.model_copy(update={"task": MARKUP, "operators": [MARKUP]})))
     damaged = store.folder / "cut short.safetensors"
     damaged.write_bytes(b"no")

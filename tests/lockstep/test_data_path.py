@@ -73,12 +73,12 @@ def test_an_operators_stored_action_gives_the_same_target_as_a_policys(lockstep,
         robot.command = lambda command: (targets.append(command.pose.as_list()), send(command))
         return actor, robot, targets
 
-    actor, robot, taught = watched()
+    actor, robot, demonstrated = watched()
     stored = EpisodeStore(tmp_path).add(take_over(actor, robot)).load()
     actor, _, replayed = watched()
     again = actor.run_episode(Playing(lambda step: stored.actions[step]), "training", 0, 1)
-    assert (stored.info.takeover_steps, again.info.takeover_steps, len(taught)) == (10, 0, 24)
-    np.testing.assert_allclose(replayed, taught, rtol=0, atol=1e-9)
+    assert (stored.info.takeover_steps, again.info.takeover_steps, len(demonstrated)) == (10, 0, 24)
+    np.testing.assert_allclose(replayed, demonstrated, rtol=0, atol=1e-9)
 
 
 def test_the_encoder_gets_one_tensor_for_a_frame_in_a_demo_online_and_at_deployment(tmp_path):
@@ -129,8 +129,8 @@ def test_a_weight_sync_an_export_and_a_resume_give_the_same_actions_gripper_incl
     episode = dataclasses.replace(plain, info=info, observations={"state": state}, actions=actions)
     learner = Learner(config.spec, config.agent, 0, tmp_path)
     synced = TorchPolicy(learner.weights())
-    for parcel in (pack_episode(episode)[1], note(demos=1)[1]()):
-        learner.receive(parcel)
+    for payload in (pack_episode(episode)[1], note(demos=1)[1]()):
+        learner.receive(payload)
     learn(learner, 60)
     learner.save()
     synced.load(Weights.unpack(learner.weights().pack())[0])

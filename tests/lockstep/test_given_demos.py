@@ -1,4 +1,4 @@
-"""`demos=` with another tool's files, and `bench` on an outside task."""
+"""`demos=` with another tool's files, and `bench` on a Gymnasium task."""
 
 import re
 
@@ -107,7 +107,7 @@ def test_a_policy_that_passes_its_goal_scores_only_at_the_first_step(benchmark, 
         ("steps=3k", "a whole number from 1"),
         ("steps=0", "a whole number from 1"),
         ("stop.robot_minutes=1", "both budgets"),
-        ("tasks=[reach]", "steps= is for outside tasks"),
+        ("tasks=[reach]", "steps= is for Gymnasium tasks"),
         ("tasks=[pusht,robosuite_lift]", "demos= are of one task"),
     ],
 )

@@ -73,9 +73,9 @@ def test_a_grasp_from_another_hand_is_the_goal_of_every_attempt(other_opening, b
 def test_each_stage_has_a_goal_of_its_own():
     head, states = GoalHead(SPEC.model_copy(update={"two_way": True}), 4), torch.zeros(5, 20)
     states[:, 18:] = torch.tensor([[1, 0], [0.3, 0], [1, 1], [0.3, 1], [0.5, 1]])
-    ways = head(torch.ones(5, 4), states)
-    assert ways.shape == (5, 6)
-    assert len(ways.unique(dim=0)) == 4
+    offsets = head(torch.ones(5, 4), states)
+    assert offsets.shape == (5, 6)
+    assert len(offsets.unique(dim=0)) == 4
 
 
 def trained(folder, episodes, updates, *overrides):

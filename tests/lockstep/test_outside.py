@@ -128,7 +128,7 @@ def test_every_command_works_from_the_task_file_alone(cli, slide, tmp_path):
         "deploy policy=run": "robot-rl eval runs its policies",
         "eval policy=run task=reach": "outside.id is Slide-v0 there and None here",
         "train run_dir=run task.gym.action_repeat=2": "Cannot resume",
-        "cell task=pendulum": "outside environment",
+        "cell task=pendulum": "Gymnasium environment",
     }.items():
         assert message in cli(*arguments.split(), fails=True)["error"]
 

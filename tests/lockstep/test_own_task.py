@@ -48,9 +48,9 @@ def test_the_example_trains_from_any_folder_and_its_policy_says_what_has_moved(c
         ("scene.py", "[0.5 + x, y, 0]", "[0.5 + x, y]", "PressButton.place returned"),
         ("scene.py", "0.04, 2)", "0.04, 3)", "scene.py, line 21"),
         ("scene.py", "return bool(", "bool(", "PressButton.succeeded returned None"),
-        ("scene.py", "Move(way)", "way", "must return a robot_rl.Move"),
-        ("scene.py", "Move(way)", "Move(way[:3])", "six finite numbers"),
-        ("scene.py", "Move(way)", "Move(way, 'close')", "no fingers"),
+        ("scene.py", "Move(offset)", "offset", "must return a robot_rl.Move"),
+        ("scene.py", "Move(offset)", "Move(offset[:3])", "six finite numbers"),
+        ("scene.py", "Move(offset)", "Move(offset, 'close')", "no fingers"),
         ("scene.py", "return float(", "return np.nan * (", "PressButton.distance returned"),
     ],
 )
@@ -61,7 +61,7 @@ def test_a_mistake_gives_one_message_and_no_run_folder(cli, own, file, old, new,
 
 
 def test_a_mistake_that_shows_only_during_an_episode_names_its_line(lockstep, own):
-    edit(own / "scene.py", "way[2] -= 0.01", "way[6] -= 0.01")
+    edit(own / "scene.py", "offset[2] -= 0.01", "offset[6] -= 0.01")
     actor, _ = lockstep(f"task={own}/task.yaml", "camera=none", demonstrate=True)
     with pytest.raises(ConfigError, match=r"PressButton\.expert raised IndexError: .*scene\.py, line 30"):
         actor.run_episode(None, "demo", 0, start_seed("demo", 0, 0))

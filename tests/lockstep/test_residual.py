@@ -64,7 +64,7 @@ def test_a_base_that_falls_silent_times_out():
         base("hangs", timeout=0.3).act(BLANK | {"state": BLANK["state"] + 1})
 
 
-class LateThinker:
+class LatePolicy:
     """Answers after `latency` on a clock that only waits and steps move. An action is the step that it is meant for."""
 
     def __init__(self, latency, length):
@@ -81,14 +81,14 @@ class LateThinker:
 
 
 def play_in_real_time(monkeypatch, latency, length):
-    thinker, played = LateThinker(latency, length), []
-    monkeypatch.setattr(residual, "time", type("Clock", (), {"monotonic": lambda: thinker.now}))
-    player = residual.BasePlayer(thinker, SPEC, chunk=1000, timeout=10, real_time=True)
+    source, played = LatePolicy(latency, length), []
+    monkeypatch.setattr(residual, "time", type("Clock", (), {"monotonic": lambda: source.now}))
+    player = residual.BasePlayer(source, SPEC, chunk=1000, timeout=10, real_time=True)
     for step in range(60):
-        thinker.now = began = step * SPEC.period
-        thinker.step = step
+        source.now = began = step * SPEC.period
+        source.step = step
         played.append(int(player.act(BLANK)[0]))
-        assert thinker.now - began <= 0.11 * SPEC.period * (latency < 0.01)
+        assert source.now - began <= 0.11 * SPEC.period * (latency < 0.01)
     return played
 
 

@@ -42,13 +42,13 @@ def flip_a_bit(path, position=-1):
 @pytest.mark.parametrize("folder", ["learner/episodes", "episodes", "demos"])
 def test_a_damaged_episode_is_copied_again(run, folder, position):
     path = EpisodeStore(run.path / folder).paths()[0]
-    sound = path.read_bytes()
+    intact = path.read_bytes()
     flip_a_bit(path, position)
     os.close(run.claim())
-    assert path.read_bytes() == sound
+    assert path.read_bytes() == intact
 
 
-def test_a_run_resumes_and_names_the_episode_that_has_no_sound_copy(run, cli):
+def test_a_run_resumes_and_names_the_episode_that_has_no_intact_copy(run, cli):
     lost, mended = run.episodes.paths()[0], run.demos.paths()[0]
     for path in (lost, run.learner / "episodes" / lost.name, run.learner / "episodes" / mended.name):
         flip_a_bit(path)

@@ -8,7 +8,7 @@ import pytest
 from helpers import SPEC, TINY, numbered_episode
 
 from robot_rl.acting.status import ActorStatus
-from robot_rl.core.spec import OutsideSpec, Spec
+from robot_rl.core.spec import GymSpec, Spec
 from robot_rl.evaluation.symptoms import Symptoms
 from robot_rl.jobs.build import build_actor
 from robot_rl.jobs.lockstep import LockstepRobot
@@ -110,7 +110,7 @@ def test_values_at_the_top_of_their_range_need_rewards_to_back_them(demo):
 
 
 def test_an_outside_environment_with_dense_rewards(demo):
-    outside = OutsideSpec(id="Outside-v0", state_size=SPEC.state_size, action_size=6)
+    outside = GymSpec(id="Outside-v0", state_size=SPEC.state_size, action_size=6)
     info = {"spec": Spec(rate_hz=10, arms={}, cameras=SPEC.cameras, outside=outside), "total_reward": 100.0}
     episode = changed(demo, info=info, rewards=np.full_like(demo.rewards, 5))
     assert not active([episode] * 12, {"metrics": {"q": 160, "critic_loss": 30}}, None)

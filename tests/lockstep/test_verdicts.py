@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import SPEC, numbered_episode
-from stored_episodes import MARKUP, filmed, pixels
+from stored_episodes import MARKUP, pixels, with_video
 
 from robot_rl.console import playback
 from robot_rl.console.library import Library
@@ -23,7 +23,7 @@ def store(tmp_path):
 
 def test_any_sequence_of_verdicts_leaves_one_row_and_changes_no_file(store):
     library, rng = Library({"episodes": store}), np.random.default_rng(0)
-    current = store.add(filmed(numbered_episode(ending="success"))).id
+    current = store.add(with_video(numbered_episode(ending="success"))).id
     ending, kept, files = "success", True, {}
     library.note(current, MARKUP)
     for _ in range(30):

@@ -68,7 +68,7 @@ def test_new_critics_learn_from_old_episodes_before_anything_changes_the_policy(
     old = replace(old, info=old.info.model_copy(update={"old": True}))
     warm = ["agent.pretrain_updates=0", "agent.critic_pretrain_updates=6"]
     learner = make_learner(tmp_path, old, overrides=warm)
-    assert (learner.ready, learner.owed) == (False, 6)
+    assert (learner.ready, learner.pending_updates) == (False, 6)
     learn(learner, 6)
     assert (learner.ready, set(learner.status()["metrics"])) == (True, {"critic_loss", "force_loss", "q"})
     assert same(learner.weights().arrays, arrays(tiny_run / "policy.safetensors"))
@@ -79,8 +79,8 @@ def test_new_critics_learn_from_old_episodes_before_anything_changes_the_policy(
 def test_nothing_is_learned_until_the_warm_up_is_collected(tmp_path):
     warm = ["agent.warmup_steps=15", "agent.pretrain_updates=0"]
     first, second = (numbered_episode(10 * n, index=n, robot_seconds=5 * (n + 1)) for n in range(2))
-    assert make_learner(tmp_path, first, overrides=warm).owed == 0
-    assert make_learner(tmp_path, second, overrides=warm).owed == 30
+    assert make_learner(tmp_path, first, overrides=warm).pending_updates == 0
+    assert make_learner(tmp_path, second, overrides=warm).pending_updates == 30
 
 
 def test_a_twins_run_brings_none_of_its_freedoms_to_a_real_arm(tiny_run):

@@ -23,8 +23,8 @@ class Beeline:
 
     def act(self, observation):
         truth = self._twin.truth()
-        way = truth.tool.offset_to(Pose.of(self._aim(truth), TOOL_DOWN))
-        return truth.tool.to_own_axes(way / np.repeat([0.008, 0.06], 3)).clip(-1, 1).astype(np.float32)
+        offset = truth.tool.offset_to(Pose.of(self._aim(truth), TOOL_DOWN))
+        return truth.tool.to_own_axes(offset / np.repeat([0.008, 0.06], 3)).clip(-1, 1).astype(np.float32)
 
 
 def pressing(name):

@@ -12,7 +12,7 @@ from robot_rl.core.frames import to_jpeg
 MARKUP = '<img src=x onerror="document.title=1"> $(x) "é"'
 
 
-def filmed(episode):
+def with_video(episode):
     """With uncropped video that is red on the left, and blue on the right. Green counts the frames."""
     frames = np.zeros((episode.info.steps + 1, 60, 80, 3), np.uint8)
     frames[:, :, :40, 0] = frames[:, :, 40:, 2] = 200

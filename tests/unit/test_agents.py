@@ -109,7 +109,7 @@ def test_only_hg_dagger_copies_takeovers_and_neither_copies_itself(tmp_path, age
     options = [f"agent={agent}", "agent.learning_rate=1e-2", "agent.target_rate=0.1"]
     learner = make_learner(tmp_path, shown, overrides=[*options, f"agent.updates_per_step={int(follows)}"])
     learner.receive(pack_episode(online)[1])
-    learn(learner, learner.owed)
+    learn(learner, learner.pending_updates)
     policy = TorchPolicy(learner.weights())
     assert (policy.act(observation(online, 2)).min() > 0.6) == follows
     assert policy.act(observation(online, 7)).min() > -0.2

@@ -148,7 +148,7 @@ def test_a_crop_shows_its_part_of_the_frame():
 
 
 @pytest.fixture
-def filmed(tmp_path):
+def with_video(tmp_path):
     episode = numbered_episode(steps=3, purpose="demo")
     videos = {"wrist_1": [to_jpeg(stripes(50 * step)) for step in range(4)]}
     return EpisodeStore(tmp_path / "demos").add(replace(episode, videos=videos))
@@ -158,10 +158,10 @@ RECROP = ["data", "recrop", "path=demos", "out=new", "camera.size=16", "camera.n
 RIGHT = ["camera.crops.right.source=wrist_1", "camera.crops.right.box=[0.7,0,1,1]"]
 
 
-def test_recrop_cuts_each_step_from_its_own_frame_and_keeps_the_rest(cli, filmed, tmp_path):
+def test_recrop_cuts_each_step_from_its_own_frame_and_keeps_the_rest(cli, with_video, tmp_path):
     assert cli(*RECROP, *RIGHT)["steps"] == 3
     (stored,) = EpisodeStore(tmp_path / "new").episodes()
-    old, new = filmed.load_with_videos(True), stored.load_with_videos(True)
+    old, new = with_video.load_with_videos(True), stored.load_with_videos(True)
     assert np.abs(new.observations["right"][:, 8, 8] - [[0, 50 * step, 200] for step in range(4)]).max() < 4
     assert np.array_equal(new.observations["wrist_2"], old.observations["wrist_2"])
     assert np.array_equal(new.actions, old.actions)
@@ -169,14 +169,14 @@ def test_recrop_cuts_each_step_from_its_own_frame_and_keeps_the_rest(cli, filmed
     assert "not empty" in cli(*RECROP, *RIGHT, fails=True)["error"]
 
 
-def test_a_kept_video_opens_in_an_ordinary_player(filmed):
-    capture = cv2.VideoCapture(str(filmed.path.with_suffix(".wrist_1.mjpeg")))
+def test_a_kept_video_opens_in_an_ordinary_player(with_video):
+    capture = cv2.VideoCapture(str(with_video.path.with_suffix(".wrist_1.mjpeg")))
     assert [capture.read()[0] for _ in range(5)] == [True] * 4 + [False]
 
 
-def test_recrop_names_a_missing_camera_or_a_damaged_video_and_writes_nothing(cli, filmed, tmp_path):
+def test_recrop_names_a_missing_camera_or_a_damaged_video_and_writes_nothing(cli, with_video, tmp_path):
     assert "no uncropped video of the camera 'right'" in cli(*RECROP, fails=True)["error"]
-    video = filmed.path.with_suffix(".wrist_1.mjpeg")
+    video = with_video.path.with_suffix(".wrist_1.mjpeg")
     video.write_bytes(video.read_bytes()[:-1])
     assert f"{video}: it is damaged" in cli(*RECROP, *RIGHT, fails=True)["error"]
     assert [path.name for path in tmp_path.iterdir()] == ["demos"]

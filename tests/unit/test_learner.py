@@ -38,20 +38,20 @@ def test_the_agent_finds_the_action_that_pays(tmp_path, agent):
 
 def test_updates_follow_robot_time_and_a_backlog_is_reported(tmp_path):
     learner = make_learner(tmp_path, demo(), overrides=["agent.updates_per_step=2"])
-    assert (learner.owed, learner.ready) == (5, False)
+    assert (learner.pending_updates, learner.ready) == (5, False)
     learn(learner, 5)
-    assert (learner.owed, learner.ready) == (0, True)
+    assert (learner.pending_updates, learner.ready) == (0, True)
     learner.receive(pack_episode(numbered_episode(robot_seconds=3))[1])
-    assert (learner.owed, learner.status()["behind"]) == (60, False)
+    assert (learner.pending_updates, learner.status()["behind"]) == (60, False)
     learner.receive(pack_episode(numbered_episode(20, robot_seconds=40))[1])
     assert learner.status()["behind"]
 
 
-def test_a_quick_machine_may_go_beyond_what_is_owed_up_to_a_limit(tmp_path):
+def test_a_quick_machine_may_exceed_the_utd_ratio_up_to_a_limit(tmp_path):
     options = ["agent.updates_per_step=1", "agent.max_updates_per_step=3"]
     learner = make_learner(tmp_path, demo(), numbered_episode(robot_seconds=0.5), overrides=options)
     learn(learner, 10)
-    assert (learner.owed, learner.has_work) == (0, True)
+    assert (learner.pending_updates, learner.has_work) == (0, True)
     learn(learner, 10)
     assert not learner.has_work
 
@@ -158,7 +158,7 @@ def test_the_time_of_each_cell_earns_updates(tmp_path):
         episodes[episodes.index(each)] = replace(each, info=each.info.model_copy(update={"cell": cell}))
     make_learner(tmp_path, demo(), *episodes)
     restarted = make_learner(tmp_path, overrides=["agent.updates_per_step=1"])
-    assert restarted.owed == 5 + 10 * (5 + 4)
+    assert restarted.pending_updates == 5 + 10 * (5 + 4)
     assert restarted.status()["cells"]["a"] == {"episodes": 2, "robot_minutes": 0.083}
 
 

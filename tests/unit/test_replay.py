@@ -68,7 +68,7 @@ def test_n_step_returns_are_cut_at_the_end_and_where_control_changes_hands():
     }
 
 
-def test_the_way_to_the_goal_is_in_each_steps_tool_axes_and_known_only_after_a_success():
+def test_the_offset_to_the_goal_is_in_each_steps_tool_axes_and_known_only_after_a_success():
     success = numbered_episode(0, 2, "success")
     success.observations["state"][1:, :6] = [[0.01, 0, 0, 0, 0, np.pi / 2], [0.03, 0, 0, 0, 0, np.pi / 2]]
     batch, now, _ = sample(replay_of(success, numbered_episode(50, 2)))

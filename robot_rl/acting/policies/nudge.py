@@ -53,5 +53,5 @@ class Nudge:
         first, last, scale = self._states[0], self._states[-1], arm.action_scale
         if columns.opening is not None and abs(last[columns.opening] - first[columns.opening]) >= _MIN_OPENING:
             return False  # the tool waits for its fingers
-        way = pose_in(first[columns.pose]).offset_to(pose_in(last[columns.pose])) / self._speed_scale
-        return norm(way[:3]) < _MIN_TRANSLATION * scale.translation and norm(way[3:]) < _MIN_ROTATION * scale.rotation
+        step = pose_in(first[columns.pose]).offset_to(pose_in(last[columns.pose])) / self._speed_scale
+        return norm(step[:3]) < _MIN_TRANSLATION * scale.translation and norm(step[3:]) < _MIN_ROTATION * scale.rotation

@@ -17,14 +17,14 @@ from robot_rl.core.state import Observation
 _PATIENCE = 0.1  # of a control period: how long a step waits for a base whose last answer was that quick
 
 
-class Thinker(Protocol):
-    """A base policy that works elsewhere, on one question at a time."""
+class AsyncPolicy(Protocol):
+    """A base policy that works elsewhere, on one request at a time."""
 
     latency: float
     """The seconds that its last answer took."""
 
     def ask(self, observation: Observation, first: bool) -> None:
-        """`first` marks an episode's first question."""
+        """`first` marks an episode's first request."""
 
     def answer(self, seconds: float) -> NDArray[np.float32] | None:
         """The next H actions, (H, A), if they come within so many seconds."""
@@ -37,9 +37,9 @@ class BasePlayer:
     has run out. Otherwise the world waits for the base.
     """
 
-    def __init__(self, thinker: Thinker, spec: Spec, chunk: int, timeout: float, real_time: bool) -> None:
+    def __init__(self, source: AsyncPolicy, spec: Spec, chunk: int, timeout: float, real_time: bool) -> None:
         """It plays at most `chunk` actions of an answer, and gives up on one after `timeout` seconds."""
-        self._thinker, self._spec, self._chunk, self._timeout = thinker, spec, chunk, timeout
+        self._source, self._spec, self._chunk, self._timeout = source, spec, chunk, timeout
         self._real_time = real_time
         self._planned: deque[NDArray[np.float32]] = deque()
         self._asked_at: float | None = None
@@ -60,7 +60,7 @@ class BasePlayer:
         """(A,). Raises `RobotRLError` if the base fails or falls silent."""
         self._listen(0.0 if self._real_time else self._timeout)
         if self._asked_at is None and len(self._planned) <= self._lead:
-            self._thinker.ask(observation, self._first)
+            self._source.ask(observation, self._first)
             self._asked_at, self._played, self._first = time.monotonic(), 0, False
             if not (self._planned or self._is_slow):
                 self._listen(_PATIENCE * self._spec.period if self._real_time else self._timeout)
@@ -71,17 +71,17 @@ class BasePlayer:
 
     @property
     def _is_slow(self) -> bool:
-        return self._real_time and self._thinker.latency > _PATIENCE * self._spec.period
+        return self._real_time and self._source.latency > _PATIENCE * self._spec.period
 
     @property
     def _lead(self) -> int:
         """How many steps ahead to ask. At least half of each answer must still be in the future when it comes."""
-        return min(math.ceil(self._thinker.latency / self._spec.period), self._length // 2) * self._is_slow
+        return min(math.ceil(self._source.latency / self._spec.period), self._length // 2) * self._is_slow
 
     def _listen(self, seconds: float) -> None:
         if self._asked_at is None:
             return
-        actions, waited = self._thinker.answer(seconds), time.monotonic() - self._asked_at
+        actions, waited = self._source.answer(seconds), time.monotonic() - self._asked_at
         if actions is None:
             if waited >= self._timeout:
                 raise RobotRLError(

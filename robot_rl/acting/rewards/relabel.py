@@ -15,7 +15,7 @@ from robot_rl.core.state import ArmState, Reading
 
 
 def readings(episode: Episode) -> list[Reading]:
-    """The T + 1 readings behind the observations. The stored sensor is that of the way that the episode ran."""
+    """The T + 1 readings behind the observations. The stored sensor is that of the episode's direction."""
     info, found = episode.info, []
     starts = [Pose.of(values[:3], values[3:]) for values in np.reshape(info.start_pose, (-1, 7))]
     starts = starts or [Pose.of((0, 0, 0))] * len(info.spec.arms)  # an import's may be unknown

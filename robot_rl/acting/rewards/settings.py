@@ -101,8 +101,8 @@ class RewardSettings(SparseSettings):
         for inner in self._inner:
             yield from inner.entries()
 
-    def one_way(self, backward: bool) -> "RewardSettings":
-        """The reward of an episode that runs this way."""
+    def for_direction(self, backward: bool) -> "RewardSettings":
+        """The reward of an episode that runs in this direction."""
         return self.backward if backward and self.backward else self.model_copy(update={"backward": None})
 
     def with_paths(self, change: Callable[[str], str]) -> "RewardSettings":

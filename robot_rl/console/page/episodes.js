@@ -77,7 +77,7 @@ export class Episodes {
     this.#chosen = id;
     $("player").hidden = false;
     $("nothing").hidden = true;
-    $("film").hidden = $("timeline").hidden = !traces;
+    $("playback").hidden = $("timeline").hidden = !traces;
     $("note").value = this.#rows.find((row) => row.id === id)?.note ?? "";
     this.#list();
     if (traces) this.#player.open(path, traces);

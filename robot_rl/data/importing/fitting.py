@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from robot_rl.core.episode import NO_SEED, Ending, Episode, EpisodeInfo, Origin, Unknown
 from robot_rl.core.errors import DataError
-from robot_rl.core.spec import STATE, OutsideSpec, Spec
+from robot_rl.core.spec import STATE, GymSpec, Spec
 from robot_rl.data.importing.column_map import ColumnMap
 from robot_rl.data.importing.gripper import GripperScale
 from robot_rl.data.importing.limits import MAX_VALUES, require_at_most
@@ -30,9 +30,9 @@ class Target:
     spec: Spec
     dense: bool = False
     success: str | None = None
-    """An outside environment's `task.gym.success`."""
+    """A Gymnasium environment's `task.gym.success`."""
     translate: Callable[[Recording, Mapping[str, NDArray]], tuple[NDArray, NDArray]] | None = None
-    """An outside environment's state and actions, from a recording and its views."""
+    """A Gymnasium environment's state and actions, from a recording and its views."""
     orientation: NDArray | None = None
     """The quaternion at the centre of an arm's workspace."""
     max_steps: int = 0
@@ -87,7 +87,7 @@ class Fitter:
         if target:
             spec = target.spec
         else:
-            sizes = OutsideSpec(id=origin.format, state_size=state.shape[1], action_size=actions.shape[1])
+            sizes = GymSpec(id=origin.format, state_size=state.shape[1], action_size=actions.shape[1])
             spec = Spec(rate_hz=rate_hz or 1, arms={}, cameras=found.cutter.views, outside=sizes)
         forces = [state[:, columns.pose.start + 12 :][:, :3] for _, columns in spec.layout]
         info = EpisodeInfo(
@@ -159,7 +159,7 @@ class Fitter:
         return "failure" if found.terminated else "timeout"
 
     def _ended_by_demonstrator(self, found: Recording) -> bool:
-        """People stop an outside task when it looks done, as in Push-T, short of its own test and of its time limit."""
+        """People stop a Gymnasium task when it looks done, as in Push-T, short of its own test and its time limit."""
         target = self._target
         has_verdict = (
             self._success or found.terminated is not None or (found.rewards is not None and is_sparse(found.rewards))
@@ -178,7 +178,7 @@ class Fitter:
 
     def _numbers(self, found: Recording, views: Mapping[str, NDArray], source: str) -> Numbers:
         target = self._target
-        # With images alone the state is one zero, as for an outside environment.
+        # With images alone the state is one zero, as for a Gymnasium environment.
         joined = np.hstack([*found.vectors.values()] or [np.zeros((len(found.actions) + 1, 1))])
         require_at_most(max(joined.shape[1], found.actions.shape[1]), MAX_VALUES, "values in a state or an action")
         if not (joined.size and found.actions.size):

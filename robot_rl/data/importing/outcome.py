@@ -36,7 +36,7 @@ class RewardScale:
 def success_flags(found: Recording, rule: str | None, task_rule: str | None) -> NDArray | None:
     """(T,): the steps that count as a success, or None if nothing says.
 
-    The user's `rule` comes first, then an outside environment's own, then the file's flag, then its sparse reward.
+    The user's `rule` comes first, then a Gymnasium environment's own, then the file's flag, then its sparse reward.
     """
     count, rewards, own = len(found.actions), found.rewards, found.successes
     if own is None and found.reward_is_verdict and rewards is not None and is_sparse(rewards):

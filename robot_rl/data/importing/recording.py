@@ -30,7 +30,7 @@ class Hints:
     columns: ColumnMap | None = None
     has_task: bool = False
     restore: Callable[[NDArray], tuple[Mapping[str, NDArray], bool]] | None = None
-    """The observation at a recorded state, and whether that is a success. Some outside environments can tell."""
+    """The observation at a recorded state, and whether that is a success. Some Gymnasium environments can tell."""
     has_success_rule: bool = False
     """Whether `success=` or the task says which episodes succeeded."""
 

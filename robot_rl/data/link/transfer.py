@@ -23,6 +23,7 @@ EPISODES, STATUS, WEIGHTS = "learner/episodes", "learner/status", "learner/weigh
 CHUNK_BYTES = 400_000  # under the 512 kB shared-memory segment of a default Fast DDS
 MAX_CELLS = 64
 _CHUNK = "chunk"
+_PAYLOAD_ID = "parcel"  # its key on the wire
 _RETRY_SECONDS = (1.0, 8.0)  # it doubles, since a repeat displaces a chunk that a slow link is still repairing
 _OFFERED, _LISTED = 32, 128  # ids in a chunk, and in a status
 
@@ -92,7 +93,7 @@ class Outbox:
             self._loaded = (payload_id, self._payloads[payload_id]())
         blob = np.frombuffer(self._loaded[1], np.uint8)
         count = -(-len(blob) // CHUNK_BYTES)
-        header = {"to": self.status["session"], "parcel": payload_id, "index": index, "count": count}
+        header = {"to": self.status["session"], _PAYLOAD_ID: payload_id, "index": index, "count": count}
         return self._pack(header, {"bytes": blob[index * CHUNK_BYTES :][:CHUNK_BYTES]})
 
     def _is_heard(self, status: Mapping[str, Any]) -> bool:
@@ -145,7 +146,7 @@ class Inbox:
         self.cell_id = header["cell_id"]
         _renew(self._heard, [header["session"]], MAX_CELLS)
         _renew(self._listed, [key for key in header["offered"] if key in self._stored], _LISTED)
-        if header.get("to") != self.session or (payload_id := header["parcel"]) in self._stored:
+        if header.get("to") != self.session or (payload_id := header[_PAYLOAD_ID]) in self._stored:
             return None
         if header["count"] * CHUNK_BYTES > container.MAX_FILE_BYTES:
             raise DataError("its episode is too large")

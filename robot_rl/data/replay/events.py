@@ -34,7 +34,7 @@ class Press:
 
 
 def tool_path(episode: Episode) -> NDArray:
-    """(T + 1, 3 for each arm): the positions, in full actions. An outside environment's is the sum of its actions."""
+    """(T + 1, 3 for each arm): the positions, in full actions. A Gymnasium environment's is the sum of its actions."""
     spec, states = episode.info.spec, episode.observations[STATE]
     if spec.outside:
         moves = episode.actions[:, spec.motion_columns]
@@ -46,7 +46,7 @@ def presses(episode: Episode, grips: Grips) -> list[Press]:
     """Every press that changed what a gripper was told, in order."""
     spec, states, found = episode.info.spec, episode.observations[STATE], []
     if spec.outside:
-        return _outside_presses(episode)
+        return _gym_presses(episode)
     for gripper, (arm, columns) in enumerate(each for each in spec.layout if each[0].gripper):
         opening, positions = states[:, columns.opening], _positions(states, arm, columns)
         steps = np.flatnonzero(grips.toggles[:, gripper]).tolist()
@@ -129,7 +129,7 @@ def _settled(opening: NDArray, press: int) -> int:
     return press + int(stops[0]) + 1 if len(stops) else len(opening) - 1 if moving.any() else press
 
 
-def _outside_presses(episode: Episode) -> list[Press]:
+def _gym_presses(episode: Episode) -> list[Press]:
     """The steps at which the gripper's value crosses from one end of its range to the other. The first closes."""
     spec = episode.info.spec
     if spec.motion_columns == spec.axis_columns:

@@ -26,7 +26,7 @@ class Hindsight:
     offsets: NDArray
     """(T, `LANDMARKS`, P): to the end, the next grip, the next contact or turn, and the tool's later places.
 
-    For arms they are 6 numbers for each, in m and rad along the step's tool axes. For an outside environment they are
+    For arms they are 6 numbers for each, in m and rad along the step's tool axes. For a Gymnasium environment they are
     differences of its state. NaN where the episode does not tell.
     """
     imitated: NDArray[np.bool_]

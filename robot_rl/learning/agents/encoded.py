@@ -36,9 +36,9 @@ def decisions(
         return {}
     values, taken = value(features), episode.takeovers
     values[-1] *= not episode.info.terminal
-    surprises = penalised_rewards(episode, settings.takeover_penalty) + settings.discount * values[1:] - values[:-1]
+    td_errors = penalised_rewards(episode, settings.takeover_penalty) + settings.discount * values[1:] - values[:-1]
     # What the operator achieves afterwards is not the policy's doing.
-    advantage = sums_to_go(surprises, _LAMBDA * settings.discount * ~np.append(taken[1:], True))
+    advantage = sums_to_go(td_errors, _LAMBDA * settings.discount * ~np.append(taken[1:], True))
     own = ~taken[episode.extras[PLANNED_AT]]
     steps, chains = episode.extras[PLANNED_AT][own], episode.extras[CHAINS][own]
     return {

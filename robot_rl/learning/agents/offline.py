@@ -25,8 +25,8 @@ class _Offline(Agent):
     def _gripper_losses(self, critic: nn.Module, features: Tensor, batch: Tensors, step: Step) -> Tensors:
         """Nothing corrects the value of a press that the data never made, so every row's choice is cloned."""
         losses = super()._gripper_losses(critic, features, batch, replace(step, clone=False))
-        surprise = self._grip_surprise(critic(features), batch["grips"][..., 2])
-        return losses | {"gripper_clone_loss": _GRIP_CLONE_WEIGHT * surprise}
+        nll = self._grip_nll(critic(features), batch["grips"][..., 2])
+        return losses | {"gripper_clone_loss": _GRIP_CLONE_WEIGHT * nll}
 
 
 class Iql(_Offline):
@@ -50,8 +50,8 @@ class Iql(_Offline):
             weight = (sharpness * self._advantage(features, batch["action"])).exp().clamp(max=_MAX_WEIGHT)
         # A plain Gaussian around the squashed mean: under a squashed one, a full push would be infinitely unlikely.
         mean, log_std = self.policy.actor(features)
-        surprise = 0.5 * ((batch["action"] - mean.tanh()) / log_std.exp()).square() + log_std
-        return {"actor_loss": (weight * (surprise + 0.5 * math.log(2 * math.pi)).sum(-1)).mean()}
+        nll = 0.5 * ((batch["action"] - mean.tanh()) / log_std.exp()).square() + log_std
+        return {"actor_loss": (weight * (nll + 0.5 * math.log(2 * math.pi)).sum(-1)).mean()}
 
     def _advantage(self, features: Tensor, action: Tensor) -> Tensor:
         features = features.detach()

@@ -75,7 +75,7 @@ class PipelineLearner(Learner):
     def status(self) -> dict[str, Any]:
         return super().status() | {"behind": False, "stage": self._schedule.stage_of(self.updates).kind}
 
-    def _earned(self, rate: float) -> int:
+    def _pending_at(self, rate: float) -> int:
         if not (self._demos_complete and self.replay.online_steps):
             return 0
         return max(0, self._schedule.due(len(self._own & self.replay.episode_ids)) - self.updates)

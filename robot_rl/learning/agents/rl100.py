@@ -79,9 +79,9 @@ class Rl100(Agent):
 
     @torch.no_grad()
     def estimate(self, actor: nn.Module, features: Tensor) -> float:
-        """Uni-O4's score of an actor: the mean value along its ways through the models, from these `features`.
+        """Uni-O4's score of an actor: the mean value along its rollouts through the models, from these `features`.
 
-        A way that has ended goes on counting with its last reward, so that an early success scores the most.
+        A rollout that has ended goes on counting with its last reward, so that an early success scores the most.
         """
         assert isinstance(actor, Denoiser)
         low, high = features.amin(0), features.amax(0)
@@ -147,8 +147,8 @@ class Rl100(Agent):
         start = batch["noise"] * (torch.arange(len(features), device=features.device) % 2)[:, None]
         features = features + _FEATURE_BLUR * batch["blur"]
         with torch.no_grad():
-            taught = self._accepted.mode(features, start)
-        return {"distil_loss": (self.student.mode(features, start) - taught).square().sum(-1).mean()}
+            target = self._accepted.mode(features, start)
+        return {"distil_loss": (self.student.mode(features, start) - target).square().sum(-1).mean()}
 
     def _value(self, features: Tensor) -> Tensor:
         return self.value(features)[:, 0].float()

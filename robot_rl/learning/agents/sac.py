@@ -143,10 +143,10 @@ class Agent(nn.Module):
             losses["gripper_loss"] = (values.gather(-1, choice[..., None])[..., 0] - target).square().mean()
         if step.clone:
             count = step.demo_count
-            losses["gripper_clone_loss"] = self.settings.clone_weight * self._grip_surprise(values[:count], due[:count])
+            losses["gripper_clone_loss"] = self.settings.clone_weight * self._grip_nll(values[:count], due[:count])
         return losses
 
-    def _grip_surprise(self, values: Tensor, due: Tensor) -> Tensor:
+    def _grip_nll(self, values: Tensor, due: Tensor) -> Tensor:
         return _GRIP_CLONING * F.cross_entropy(values.flatten(0, 1) / _GRIP_GAP, due.flatten())
 
     def _clone_loss(self, features: Tensor, action: Tensor) -> Tensor:

@@ -51,7 +51,7 @@ class Denoiser(nn.Module):
         return self(features, noisy, self.steps - 1)
 
     def chain(self, features: Tensor, noise: Tensor) -> Tensor:
-        """A sampled way from noise to actions, (B, steps + 1, D), from standard normal `noise` of that shape."""
+        """A sampled chain from noise to actions, (B, steps + 1, D), from standard normal `noise` of that shape."""
         chain = [noise[:, 0]]
         for step in range(self.steps):
             mean = self._mean(features, chain[-1], step, self._kept(step))

@@ -84,9 +84,9 @@ def physical_scales(spec: Spec) -> Tensor:
 
 
 class GoalHead(nn.Linear):
-    """Predicts the way to the next key pose. Each stage has outputs of its own, since each has another goal.
+    """Predicts the offset to the next key pose. Each stage has outputs of its own, since each has another goal.
 
-    A stage is told by which grippers are open, and by which way the task runs.
+    A stage is told by which grippers are open, and by the task's direction.
     """
 
     def __init__(self, spec: Spec, inputs: int) -> None:
@@ -94,15 +94,15 @@ class GoalHead(nn.Linear):
         super().__init__(inputs, spec.pose_size << len(self._switches))
 
     def forward(self, features: Tensor, state: Tensor) -> Tensor:  # type: ignore[override]
-        ways = super().forward(features).float()
+        offsets = super().forward(features).float()
         for column in self._switches:
-            off, on = ways.chunk(2, dim=1)
-            ways = torch.where(state[:, column, None] > FULLY_OPEN, on, off)
-        return ways
+            off, on = offsets.chunk(2, dim=1)
+            offsets = torch.where(state[:, column, None] > FULLY_OPEN, on, off)
+        return offsets
 
 
 class Encoder(nn.Module):
-    """The scaled state, each view's features, and the predicted way to the goal, side by side."""
+    """The scaled state, each view's features, and the predicted offset to the goal, side by side."""
 
     state_scale: Tensor
     _poses: Tensor
@@ -133,7 +133,7 @@ class Encoder(nn.Module):
 
     @property
     def goal_scale(self) -> Tensor:
-        """The units of the predicted way, in m and rad."""
+        """The units of the predicted offset, in m and rad."""
         return self.state_scale[self._poses]
 
     def forward(self, images: Tensor, state: Tensor) -> Tensor:
@@ -141,7 +141,7 @@ class Encoder(nn.Module):
         return self.with_goal(images, state)[0]
 
     def with_goal(self, images: Tensor, state: Tensor) -> tuple[Tensor, Tensor | None]:
-        """The features, and the predicted way to the goal: (B, 6 for each arm), in `goal_scale`."""
+        """The features, and the predicted offset to the goal: (B, 6 for each arm), in `goal_scale`."""
         if self._residual:
             state, base_action = state[:, : len(self.state_scale)], state[:, len(self.state_scale) :]
         parts, goal = [self.scaled(state)], None

@@ -17,8 +17,8 @@ from robot_rl.drivers.base import ArmDriver, ArmReport
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import RELIABLE, PolledNode
 from robot_rl.nodes.devices.controller_gains import CAP_FIXES, ControllerGains
+from robot_rl.nodes.devices.external_state import ExternalState
 from robot_rl.nodes.devices.joints import NamedJoints
-from robot_rl.nodes.devices.outside_state import OutsideState
 
 _OWN_TOPICS = ("target_pose", "current_pose", "wrench", "joint_states")
 _log = logging.getLogger("robot_rl.nodes")
@@ -38,7 +38,7 @@ class Bridge(ArmDriver):
         # Before the subscriptions, as `JobNode.call` explains.
         self._parameters = ControllerGains(node)
         self._recoveries = [node.create_client(Trigger, service) for service in settings.recover]
-        self._state = OutsideState(node)
+        self._state = ExternalState(node)
         self._joints = NamedJoints(node, settings.joint_states, settings.joints)
         self._targets = node.create_publisher(PoseStamped, settings.target, RELIABLE)
         self._gains = Gains()

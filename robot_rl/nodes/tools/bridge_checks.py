@@ -8,7 +8,7 @@ from robot_rl.evaluation.findings import Findings
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import JobNode
 from robot_rl.nodes.devices.controller_gains import CAP_FIXES, ControllerGains
-from robot_rl.nodes.devices.outside_state import OutsideState
+from robot_rl.nodes.devices.external_state import ExternalState
 from robot_rl.nodes.devices.ur_status import PENDANT_FIX, UrStatus
 
 _MAX_OFFSET = 2.0  # N
@@ -19,7 +19,7 @@ class BridgeChecks:
     """It needs no running cell. Spin the node for a while before `judge`."""
 
     def __init__(self, node: JobNode) -> None:
-        self._config, self._gains, self._state = node.config, ControllerGains(node), OutsideState(node)
+        self._config, self._gains, self._state = node.config, ControllerGains(node), ExternalState(node)
         self._ur = UrStatus(node) if node.config.robot.kind == "ur" else None
 
     def missing(self) -> list[str]:

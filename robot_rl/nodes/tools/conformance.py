@@ -128,10 +128,10 @@ class Conformance:
         before = self._pose()
         self._send(before.moved(np.eye(6)[2] * _FAR), self._frame)
         session.spin_for(1.0)
-        way = norm(self._pose().position - before.position)
+        distance = norm(self._pose().position - before.position)
         fix = "Obey the clip of target_gains, and hold the measured pose once no target has come for 0.2 s."
-        detail = f"it went {1000 * way:.0f} mm of the {1000 * _FAR:.0f} to a single target"
-        self._findings.add("target timeout", _STILL < way < 0.75 * _FAR, detail, fix)
+        detail = f"it went {1000 * distance:.0f} mm of the {1000 * _FAR:.0f} to a single target"
+        self._findings.add("target timeout", _STILL < distance < 0.75 * _FAR, detail, fix)
         self._gains.publish(messages.gains_message(session.config.task.gains))
         self._move(self._home)
 

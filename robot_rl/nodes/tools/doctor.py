@@ -46,7 +46,8 @@ def examine(session: Session, overrides: Sequence[str]) -> Findings:
     for topic in watched:
         topic.judge(findings, since, until)
     single = [topic.topic for topic in watched if topic.topic not in ("teleop/joy", "joint_states")]
-    shared = ["teleop/joy", "joint_states", "command/pose", "command/gripper", "arm/state", *_outside(session.config)]
+    shared = ["teleop/joy", "joint_states", "command/pose", "command/gripper", "arm/state"]
+    shared += _external_topics(session.config)
     if bridge := session.config.robot.bridge:
         single.append(bridge.target)
     judge_graph(session, findings, [*single, "target_pose", "target_gripper"], shared)
@@ -96,7 +97,7 @@ def _watch_others(session: Session) -> list[Watched]:
     return [topic.listen(session) for topic in others]
 
 
-def _outside(config: Config) -> list[str]:
+def _external_topics(config: Config) -> list[str]:
     """The topics of other drivers that the cell reads."""
     bridge = config.robot.bridge
     topics = [config.teleop.topic, *(source.topic for source in config.camera.used_sources.values())]

@@ -56,7 +56,7 @@ class MetaWorld(gymnasium.Env):
         return {"corner": view[::-1, ::-1], "state": state.astype(np.float32)}  # the camera hangs upside down
 
     def _remember_hand_reset(self) -> None:
-        """Every reset simulates the hand's way to the same start, twice. Do that once, and restore its end."""
+        """Every reset simulates the hand's path to the same start, twice. Do that once, and restore its end."""
         sawyer, settled = self._sawyer, {}
         simulate = sawyer._reset_hand
 

@@ -46,15 +46,15 @@ class Buttons(Scene):
         return _order(truth)[:1] == ["green"]
 
     def expert(self, truth: Truth, tool: Pose, arm: int) -> Move:
-        way = tool.offset_to(above(_next_button(truth), 0.0))
-        height, sideways = tool.position[2] - _TOP, norm(way[:2])
+        offset = tool.offset_to(above(_next_button(truth), 0.0))
+        height, sideways = tool.position[2] - _TOP, norm(offset[:2])
         if sideways < (0.007 if height < 0.003 else 0.004):
-            way[2] = -0.008  # an even push, through the button
-            return Move(way)
-        way[2] = _HOVER - height
+            offset[2] = -0.008  # an even push, through the button
+            return Move(offset)
+        offset[2] = _HOVER - height
         if height < _HOVER / 2 and sideways > 0.012:
-            way[:2], way[2] = 0, way[2] + 0.004  # climb first, clear of both buttons
-        return Move(way)
+            offset[:2], offset[2] = 0, offset[2] + 0.004  # climb first, clear of both buttons
+        return Move(offset)
 
     def distance(self, truth: Truth) -> float:
         red, green = (truth.bodies[name].position for name in self.watched)

@@ -25,7 +25,7 @@ class CableRoute(Scene):
     """Lay a limp 5 mm cable, held by its end, through a clip's 6.5 mm mouth, and draw it under the clip's lip.
 
     The clip lies within ±20 mm along the cable, ±25 mm across it and ±0.3 rad. The cable sags and drags on the table,
-    so where it meets the clip depends on the way that the hand has come.
+    so where it meets the clip depends on the path that the hand took.
     """
 
     model = "cable_route"
@@ -50,31 +50,31 @@ class CableRoute(Scene):
 
     def expert(self, truth: Truth, tool: Pose, arm: int) -> Move:
         clip = truth.bodies["clip"]
-        way = clip.to_own_axes(tool.offset_to(_station(clip)))
+        offset = clip.to_own_axes(tool.offset_to(_station(clip)))
         height, (y, z) = tool.position[2], _crossing(_cable(truth))
-        to_pocket = way[1] + _DRAW
+        to_pocket = offset[1] + _DRAW
         # The cable is steered, not the hand. It is taken to have followed the hand since it was seen.
-        way[1] = -y - clip.to_own_axes(truth.tool.offset_to(tool))[1]
+        offset[1] = -y - clip.to_own_axes(truth.tool.offset_to(tool))[1]
         if _inside(y, z):
-            way[2] -= 0.002
+            offset[2] -= 0.002
             if z < _CEILING - _RADIUS:
-                way[1] = to_pocket
+                offset[1] = to_pocket
         elif z < _TOP and height < _HOVER - 0.004:
-            way[:3] = 0, 0, _HOVER + 0.004 - height  # beside the clip: climb first
-        elif abs(way[0]) > 0.008 or abs(way[1]) > 0.003 or abs(way[5]) > 0.1:
+            offset[:3] = 0, 0, _HOVER + 0.004 - height  # beside the clip: climb first
+        elif abs(offset[0]) > 0.008 or abs(offset[1]) > 0.003 or abs(offset[5]) > 0.1:
             # Lying on the clip, the cable need only slide to the mouth.
-            resting = z < _TOP + 1.2 * _RADIUS and _POST - _RADIUS < y < _BACK and abs(way[0]) < 0.008
-            way[2] = 0 if resting else _HOVER - height
-        return Move(clip.to_parent_axes(way))
+            resting = z < _TOP + 1.2 * _RADIUS and _POST - _RADIUS < y < _BACK and abs(offset[0]) < 0.008
+            offset[2] = 0 if resting else _HOVER - height
+        return Move(clip.to_parent_axes(offset))
 
     def distance(self, truth: Truth) -> float:
         clip = truth.bodies["clip"]
-        way = clip.to_own_axes(truth.tool.offset_to(_station(clip)))
+        offset = clip.to_own_axes(truth.tool.offset_to(_station(clip)))
         height, (y, z) = truth.tool.position[2], _crossing(_cable(truth))
-        across = abs(way[1] + _DRAW) if _inside(y, z) else _DRAW + abs(y)
+        across = abs(offset[1] + _DRAW) if _inside(y, z) else _DRAW + abs(y)
         # Height lost beside the clip has to be climbed again.
         climb = max(_HOVER - height, 0) if z < _TOP and not _inside(y, z) else 0
-        return float(abs(way[0]) + across + height - _LOW + 2 * climb + 0.05 * abs(way[5]))
+        return float(abs(offset[0]) + across + height - _LOW + 2 * climb + 0.05 * abs(offset[5]))
 
 
 def _station(clip: Pose) -> Pose:

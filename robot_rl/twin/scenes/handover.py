@@ -45,24 +45,24 @@ class Handover(Scene):
             return _part(truth, arm)
         if _parted_by(truth) > _PARTED:
             return Move()  # dropped, and out of reach
-        gap = _way_to_head(truth)
+        gap = _offset_to_head(truth)
         # Each covers half. The middle stays where it is while both move, so it does not matter that it was seen late.
         middle = truth.tools[arm].position + gap / (2 if arm == _TAKER else -2)
         yaw = _yaw(truth) + math.pi if arm == _TAKER else 0.0
-        way = tool.offset_to(above(_level(middle, yaw), 0))
+        offset = tool.offset_to(above(_level(middle, yaw), 0))
         if arm == _GIVER:
-            return Move(way, "close" if truth.openings[_GIVER] > 0.45 else "")
+            return Move(offset, "close" if truth.openings[_GIVER] > 0.45 else "")
         if _around_head(truth) and truth.openings[_TAKER] > _ON_HEAD + 0.02:
-            return Move(way, "close" if _off_middle(truth) < _CENTRED else "")
-        return Move(way, "open" if truth.openings[_TAKER] < _OPEN else "")
+            return Move(offset, "close" if _off_middle(truth) < _CENTRED else "")
+        return Move(offset, "open" if truth.openings[_TAKER] < _OPEN else "")
 
     def distance(self, truth: Truth) -> float:
         giver, taker = truth.openings
         if _taken(truth):
             return _STROKE_WORTH * (1 - giver) + max(_PARTED - _parted_by(truth), 0.0)
-        way = truth.tools[_TAKER].offset_to(above(_level(truth.bodies["object"].position, _yaw(truth) + math.pi), 0))
+        offset = truth.tools[_TAKER].offset_to(above(_level(truth.bodies["object"].position, _yaw(truth) + math.pi), 0))
         closed = 1 - taker if _off_middle(truth) < _CENTRED else taker - 1  # a gain at the middle, and else a loss
-        return float(_PARTED + _STROKE_WORTH * (1 - closed) + norm(way[:3]) + 0.05 * abs(way[5]))
+        return float(_PARTED + _STROKE_WORTH * (1 - closed) + norm(offset[:3]) + 0.05 * abs(offset[5]))
 
 
 def _level(position: Array, yaw: float) -> Pose:
@@ -96,7 +96,7 @@ def _taken(truth: Truth) -> bool:
     return _off_middle(truth) < _CENTRED and truth.openings[_TAKER] < _ON_HEAD + 0.02
 
 
-def _way_to_head(truth: Truth) -> Array:
+def _offset_to_head(truth: Truth) -> Array:
     """How the taker should move next if the baton stood still, in base axes: (3,) in m."""
     head = _level(truth.bodies["object"].position, _yaw(truth))
     along, across, height = place = seen_from(head, truth.tools[_TAKER]).position

@@ -7,7 +7,7 @@ import numpy as np
 
 from robot_rl.core.pose import Array, Pose, norm
 from robot_rl.core.scene import Layout, Move, Scene, Truth
-from robot_rl.twin.skills import level_way, lying, seen_from
+from robot_rl.twin.skills import level_offset, lying, seen_from
 
 _TOLERANCE = 0.008
 _HALF_LENGTH = 0.025
@@ -38,12 +38,12 @@ class Obstacle(Scene):
     def expert(self, truth: Truth, tool: Pose, arm: int) -> Move:
         wall = truth.bodies["wall"]
         here, mark = (seen_from(wall, pose).position[:2] for pose in (tool, truth.bodies["mark"]))
-        way, away = mark - here, _from_wall(here)
+        offset, away = mark - here, _from_wall(here)
         if side := _side(here, mark):
-            way = 0.03 * _tangent(here, side)
+            offset = 0.03 * _tangent(here, side)
         if norm(away) < _BERTH:
-            way = way + 3 * (_BERTH - norm(away)) * away / max(norm(away), 1e-6)
-        return Move(level_way(tool, wall.rotation[:2, :2] @ way, _HEIGHT))
+            offset = offset + 3 * (_BERTH - norm(away)) * away / max(norm(away), 1e-6)
+        return Move(level_offset(tool, wall.rotation[:2, :2] @ offset, _HEIGHT))
 
     def distance(self, truth: Truth) -> float:
         here, mark = (seen_from(truth.bodies["wall"], pose).position[:2] for pose in (truth.tool, truth.bodies["mark"]))
@@ -57,7 +57,7 @@ def _from_wall(points: Array) -> Array:
 
 
 def _side(here: Array, mark: Array) -> int:
-    """The end to go round, as -1 or 1. It is 0 if the straight way is clear."""
+    """The end to go round, as -1 or 1. It is 0 if the straight path is clear."""
     gaps = np.linalg.norm(_from_wall(np.linspace(here, mark, 24)), axis=1)
     if gaps.min() >= min(_BERTH - 0.003, gaps[0], gaps[-1]):
         return 0

@@ -31,27 +31,27 @@ class PcbInsert(Scene):
         return bool(pins[:, 2].max() <= -_DEPTH and np.abs(pins[:, :2]).max() < 0.002)
 
     def expert(self, truth: Truth, tool: Pose, arm: int) -> Move:
-        way = tool.offset_to(above(truth.bodies["object"], 0))
-        height, sideways = -way[2], norm(way[:2])
+        offset = tool.offset_to(above(truth.bodies["object"], 0))
+        height, sideways = -offset[2], norm(offset[:2])
         # That the pins are in is plain to see, however badly their place is judged.
         seen = _pins_from_holes(truth)
         low = seen[:, 2].max() < -0.0006
         if low and np.abs(seen[:, :2]).max() < 0.002:
-            way[:3] = 0, 0, -0.005
-        elif sideways < 0.0025 and abs(way[5]) < 0.06:
-            way[2] = -0.0015 - max(height, 0) / 2  # so light a touch that the tips slide until they drop in
+            offset[:3] = 0, 0, -0.005
+        elif sideways < 0.0025 and abs(offset[5]) < 0.06:
+            offset[2] = -0.0015 - max(height, 0) / 2  # so light a touch that the tips slide until they drop in
         else:
-            way[2] = _HOVER - height
+            offset[2] = _HOVER - height
             if low and height < 0.001:
-                way[[0, 1, 5]] = 0  # beside the board: climb first
-        return Move(way)
+                offset[[0, 1, 5]] = 0  # beside the board: climb first
+        return Move(offset)
 
     def distance(self, truth: Truth) -> float:
-        way = truth.tool.offset_to(above(truth.bodies["object"], 0))
-        height, sideways = -way[2], norm(way[:2])
+        offset = truth.tool.offset_to(above(truth.bodies["object"], 0))
+        height, sideways = -offset[2], norm(offset[:2])
         # Depth gained beside the board has to be climbed again.
         vertical = height if sideways < 0.005 else abs(height)
-        return float(_DEPTH + vertical + sideways + 0.05 * abs(way[5]))
+        return float(_DEPTH + vertical + sideways + 0.05 * abs(offset[5]))
 
 
 def _pins_from_holes(truth: Truth) -> Array:

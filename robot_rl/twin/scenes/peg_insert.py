@@ -25,25 +25,25 @@ class PegInsert(Scene):
         return above(truth.bodies["object"], -_DEPTH)
 
     def succeeded(self, truth: Truth) -> bool:
-        way = self.goal(truth).position - truth.tool.position
+        offset = self.goal(truth).position - truth.tool.position
         # The sideways bound tells the hole from the table beside the block.
-        return bool(way[2] >= 0 and norm(way[:2]) < 0.005)
+        return bool(offset[2] >= 0 and norm(offset[:2]) < 0.005)
 
     def expert(self, truth: Truth, tool: Pose, arm: int) -> Move:
-        way = tool.offset_to(self.goal(truth))
-        height, sideways = -way[2] - _DEPTH, norm(way[:2])
+        offset = tool.offset_to(self.goal(truth))
+        height, sideways = -offset[2] - _DEPTH, norm(offset[:2])
         inside = height < -0.001 and sideways < 0.0015 - 0.15 * height
-        if inside or (sideways < 0.0015 and abs(way[5]) < 0.06):
-            way[2] = -0.005  # an even push, which leaves some of the stick for steering
-            return Move(way)
-        way[2] = _HOVER - height
+        if inside or (sideways < 0.0015 and abs(offset[5]) < 0.06):
+            offset[2] = -0.005  # an even push, which leaves some of the stick for steering
+            return Move(offset)
+        offset[2] = _HOVER - height
         if height < -0.001 and sideways > 0.03:
-            way[:2] = 0  # beside the block: climb first
-        return Move(way)
+            offset[:2] = 0  # beside the block: climb first
+        return Move(offset)
 
     def distance(self, truth: Truth) -> float:
-        way = truth.tool.offset_to(self.goal(truth))
-        height, sideways = -way[2] - _DEPTH, norm(way[:2])
+        offset = truth.tool.offset_to(self.goal(truth))
+        height, sideways = -offset[2] - _DEPTH, norm(offset[:2])
         # Depth gained beside the hole has to be climbed again.
         vertical = height if sideways < 0.005 else abs(height)
-        return float(_DEPTH + vertical + sideways + 0.05 * abs(way[5]))
+        return float(_DEPTH + vertical + sideways + 0.05 * abs(offset[5]))

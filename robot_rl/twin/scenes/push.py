@@ -7,7 +7,7 @@ import numpy as np
 
 from robot_rl.core.pose import Array, Pose, norm
 from robot_rl.core.scene import Layout, Move, Scene, Truth
-from robot_rl.twin.skills import level_way, lying
+from robot_rl.twin.skills import level_offset, lying
 
 _TOLERANCE = 0.01
 _TOUCHING = 0.021  # m between the rod's axis and the puck's
@@ -44,7 +44,7 @@ class Push(Scene):
         # Well behind the puck it presses on, and from further round it keeps its distance.
         wanted = np.interp(abs(angle), (0.15, 0.7), (_TOUCHING - 0.01, _ORBIT))
         sideways = np.array([-outward[1], outward[0]]) * np.clip(1.3 * _TOUCHING * angle, -0.015, 0.015)
-        return Move(level_way(tool, outward * (wanted - radius) + sideways, _HEIGHT))
+        return Move(level_offset(tool, outward * (wanted - radius) + sideways, _HEIGHT))
 
     def distance(self, truth: Truth) -> float:
         _, radius, angle = _around_puck(truth, truth.tool)

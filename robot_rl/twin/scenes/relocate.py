@@ -39,18 +39,22 @@ class Relocate(Scene):
 
     def expert(self, truth: Truth, tool: Pose, arm: int) -> Move:
         grasp, ball = _grasp(truth), truth.bodies["ball"]
-        way = tool.offset_to(Pose(tool.position, TOOL_DOWN))
+        offset = tool.offset_to(Pose(tool.position, TOOL_DOWN))
         if grasp.held:
             ball = ball.moved(truth.tool.offset_to(tool))
             past, (_, y, z) = _past(truth, ball), ball.position
             ahead = _RELEASE + 0.006 - past
             if z < _CARRY - 0.006 and past < 0:
                 ahead = min(ahead, max(0.0, -past - 0.008))  # climb before getting to the ridge
-            way[:3] = _direction(truth) * ahead, np.clip(y, -0.018, 0.018) - y, 1.5 * (_CARRY - z) * (past < _RELEASE)
-            return Move(way, "open" if past > _RELEASE else "")
+            offset[:3] = (
+                _direction(truth) * ahead,
+                np.clip(y, -0.018, 0.018) - y,
+                1.5 * (_CARRY - z) * (past < _RELEASE),
+            )
+            return Move(offset, "open" if past > _RELEASE else "")
         if _past(truth, ball) > _RELEASE / 2:
-            way[2] = max(0.0, _CARRY - tool.position[2])  # a finger may be in the ball's way
-            return Move(way, "open" if truth.openings[0] < 0.55 else "")
+            offset[2] = max(0.0, _CARRY - tool.position[2])  # a finger may be in the ball's way
+            return Move(offset, "open" if truth.openings[0] < 0.55 else "")
         move = grasp.pick(tool)
         if _past(truth, tool) > -0.01:
             move.way[2] = max(move.way[2], _PASS - tool.position[2])

@@ -38,34 +38,34 @@ class UsbInsert(Scene):
         return layout
 
     def succeeded(self, truth: Truth) -> bool:
-        way = _to_mouth(truth)
+        offset = _to_mouth(truth)
         # The sideways bound tells the socket from the table beside it.
-        return bool(way[2] >= _DEPTH and norm(way[:2]) < 0.003)
+        return bool(offset[2] >= _DEPTH and norm(offset[:2]) < 0.003)
 
     def expert(self, truth: Truth, tool: Pose, arm: int) -> Move:
         grasp = grasp_of(truth)
         if not grasp.held:
             return grasp.pick(tool)
         # It is the tongue that is steered, wherever in the hand it sits.
-        way = _to_mouth(truth) - truth.tool.offset_to(tool)
-        height, sideways = -way[2], norm(way[:2])
-        way[3:5] = tool.offset_to(grasp.pose)[3:5]
+        offset = _to_mouth(truth) - truth.tool.offset_to(tool)
+        height, sideways = -offset[2], norm(offset[:2])
+        offset[3:5] = tool.offset_to(grasp.pose)[3:5]
         inside = truth.bodies["plug"].position[2] < MOUTH - 0.001 and norm(_to_mouth(truth)[:2]) < 0.002
-        if inside or (sideways < 0.002 and abs(way[5]) < 0.06):
-            way[2] = -0.007  # an even push, which leaves some of the stick for steering
-            return Move(way)
-        way[2] += _HOVER
-        way[1] *= 0.55  # the arm coasts along y, and would overshoot
+        if inside or (sideways < 0.002 and abs(offset[5]) < 0.06):
+            offset[2] = -0.007  # an even push, which leaves some of the stick for steering
+            return Move(offset)
+        offset[2] += _HOVER
+        offset[1] *= 0.55  # the arm coasts along y, and would overshoot
         if height < 0 and sideways > 0.008:
             # Beside the socket: climb before getting there.
-            way[:2] *= np.clip((sideways - 0.015) / sideways + height / 0.03, 0, 1)
-        return Move(way)
+            offset[:2] *= np.clip((sideways - 0.015) / sideways + height / 0.03, 0, 1)
+        return Move(offset)
 
     def distance(self, truth: Truth) -> float:
-        way = _to_mouth(truth)
-        height, sideways = -way[2], norm(way[:2])
+        offset = _to_mouth(truth)
+        height, sideways = -offset[2], norm(offset[:2])
         vertical = height if sideways < 0.003 else _HOVER + abs(height - _HOVER)
-        return float(grasp_of(truth).distance() + _DEPTH + vertical + sideways + 0.03 * abs(way[5]))
+        return float(grasp_of(truth).distance() + _DEPTH + vertical + sideways + 0.03 * abs(offset[5]))
 
 
 def _yaw(pose: Pose) -> float:

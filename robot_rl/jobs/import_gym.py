@@ -1,4 +1,4 @@
-"""Gives a recording of an outside environment the state and actions that training in it would have had."""
+"""Gives a recording of a Gymnasium environment the state and actions that training in it would have had."""
 
 import logging
 import weakref

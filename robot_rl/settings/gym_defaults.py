@@ -1,4 +1,4 @@
-"""The defaults that change when the task is an outside environment."""
+"""The defaults that change when the task is a Gymnasium environment."""
 
 from collections.abc import Collection
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 _DENSE_MINUTES = 10.0
 
 
-def apply_outside_defaults(tree: Any, given: Collection[str]) -> None:
+def apply_gym_defaults(tree: Any, given: Collection[str]) -> None:
     """Change an unchecked config in place, so that `task=` is all it needs. What is `given` stays, to be checked."""
     task = tree.get("task")
     gym = task.get("gym") if isinstance(task, dict) else None

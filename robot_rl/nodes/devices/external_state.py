@@ -16,7 +16,7 @@ _WRENCH_HINTS = {
 }
 
 
-class OutsideState:
+class ExternalState:
     """It only listens."""
 
     def __init__(self, node: JobNode) -> None:
