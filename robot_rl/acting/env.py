@@ -122,7 +122,8 @@ class RobotEnv(gymnasium.Env):
 
     def finish(self, success: bool) -> None:
         """Say how the episode ended, if a person has overruled the reward. Else `reset` goes by the reward."""
-        self._backward ^= success and self.robot_spec.two_way
+        if success and self.robot_spec.two_way:
+            self._backward = not self._backward
         self._succeeded = False
 
     def close(self) -> None:
@@ -153,6 +154,10 @@ class RobotEnv(gymnasium.Env):
             toggle.note_reading(arm.opening or 0.0)
         parts: list[Any] = []
         for (spec, _), arm, start in zip(self._arms, reading.arms, self._starts, strict=True):
-            parts += [start.to_own_axes(start.offset_to(arm.pose)), arm.twist, arm.wrench, [arm.opening] * spec.gripper]
-        state = np.concatenate([*parts, [self._backward] * self.robot_spec.two_way])
+            parts += [start.to_own_axes(start.offset_to(arm.pose)), arm.twist, arm.wrench]
+            if spec.gripper:
+                parts.append([arm.opening])
+        if self.robot_spec.two_way:
+            parts.append([self._backward])
+        state = np.concatenate(parts)
         return {STATE: state.clip(-_STATE_BOUND, _STATE_BOUND).astype(np.float32), **reading.images}

@@ -110,7 +110,7 @@ def _verdict(study: Study, comparison: Comparison) -> str:
     if outcome != "open":
         return f"decided after {seeds} seeds: {pair[outcome == 'second_lower']} is sooner"
     missing = seeds - min(len(study.runs(task, agent)) for task in comparison.tasks for agent in pair)
-    return f"add {missing} seed{'s' * (missing > 1)}, to {seeds} for each agent and task"
+    return f"add {missing} seed{'s' if missing > 1 else ''}, to {seeds} for each agent and task"
 
 
 def _estimate(estimate: Estimate, digits: int) -> str:

@@ -60,7 +60,7 @@ class Sweep:
 
     def __init__(self, root: Path, may_grow: bool) -> None:
         """Only a cluster that `may_grow` is given time to bring a node that it lacks."""
-        self._root, self._patience = root, _NO_NODE_SECONDS * may_grow
+        self._root, self._patience = root, _NO_NODE_SECONDS if may_grow else 0.0
         root.mkdir(parents=True, exist_ok=True)
         self._calls: dict[Any, _Call] = {}
         self._demos: dict[Path, Any] = {}

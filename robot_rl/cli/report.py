@@ -36,7 +36,7 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
 def _number(key: str, text: str) -> Any:
     kind, low, high = _RANGES[key]
     refusal = ConfigError(
-        f"{key}={text} is refused: it should be a {'whole ' * (kind is int)}number from {low} to {high}."
+        f"{key}={text} is refused: it should be a {'whole ' if kind is int else ''}number from {low} to {high}."
     )
     try:
         number = kind(text)

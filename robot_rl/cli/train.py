@@ -42,7 +42,7 @@ def _train(arguments: Sequence[str], imported: ExitStack) -> dict[str, Any]:
     pairs, overrides = split_path_pairs(arguments, ("run_dir", "demos", "init", "data", "base"))
     refuse_unused("train", overrides, ["episodes"], "Did you mean demo_episodes, eval_episodes or stop.robot_minutes?")
     paths = dict(pairs)
-    plan = plan_run(paths, overrides, ["agent=iql"] * ("data" in paths and not _has_policy(paths, overrides)))
+    plan = plan_run(paths, overrides, ["agent=iql"] if "data" in paths and not _has_policy(paths, overrides) else [])
     config = with_attendant(plan.config, overrides)
     check_reward(config)
     demos = imported.enter_context(given_demos(paths["demos"], config)) if "demos" in paths else []

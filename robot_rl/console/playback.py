@@ -37,7 +37,7 @@ def traces(episode: Episode) -> dict[str, Any]:
     spec, state = episode.info.spec, episode.observations[STATE]
     names, forces = [f"action {column}" for column in range(spec.action_size)], []
     for arm, (_, columns) in enumerate(spec.layout):
-        prefix = "second " * arm
+        prefix = "second " if arm else ""
         names[columns.axes] = [prefix + axis for axis in _AXES]
         if columns.grip is not None:
             names[columns.grip] = f"{prefix}grip"

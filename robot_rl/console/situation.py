@@ -75,5 +75,5 @@ def offered(controllers: Sequence[Status], actor: Status) -> dict[str, str]:
     if not actor or actor["phase"] == "finished":
         return {"start": "release"} if any(each.get("mode") == "stopped" for each in controllers) else {}
     start = _STARTS.get(actor["phase"], "resume" if actor["paused"] else "")
-    others = actor["verdicts"] + ["pause"] * (not actor["paused"])
+    others = actor["verdicts"] if actor["paused"] else [*actor["verdicts"], "pause"]
     return {name: name for name in others} | ({"start": start} if start else {})

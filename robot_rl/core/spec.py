@@ -88,6 +88,14 @@ class ArmSpec(SparseSettings):
     gripper: bool = False
     wrench: WrenchScale | None = None
 
+    @property
+    def state_size(self) -> int:
+        return STATE_SIZE + 1 if self.gripper else STATE_SIZE
+
+    @property
+    def action_size(self) -> int:
+        return ACTION_SIZE + 1 if self.gripper else ACTION_SIZE
+
     def _unused_keys(self) -> list[str]:
         return [] if self.wrench else ["wrench"]
 
@@ -151,13 +159,13 @@ class Spec(SparseSettings):
     def state_size(self) -> int:
         if self.outside:
             return self.outside.state_size
-        return sum(STATE_SIZE + arm.gripper for arm in self.arms.values()) + self.two_way
+        return sum(arm.state_size for arm in self.arms.values()) + (1 if self.two_way else 0)
 
     @property
     def action_size(self) -> int:
         if self.outside:
             return self.outside.action_size
-        return sum(ACTION_SIZE + arm.gripper for arm in self.arms.values())
+        return sum(arm.action_size for arm in self.arms.values())
 
     @property
     def pose_size(self) -> int:
@@ -170,8 +178,14 @@ class Spec(SparseSettings):
         for _, arm in sorted(self.arms.items()):
             gripper = (state + STATE_SIZE, action + ACTION_SIZE) if arm.gripper else (None, None)
             layout.append((arm, Columns(slice(state, state + 6), slice(action, action + ACTION_SIZE), *gripper)))
-            state, action = state + STATE_SIZE + arm.gripper, action + ACTION_SIZE + arm.gripper
+            state, action = state + arm.state_size, action + arm.action_size
         return layout
+
+    @property
+    def stage_columns(self) -> list[int]:
+        """Those of the state that tell which stage the task is in: the grippers' openings, and its direction."""
+        openings = [columns.opening for _, columns in self.layout if columns.opening is not None]
+        return [*openings, -1] if self.two_way else openings
 
     @property
     def grip_columns(self) -> list[int]:

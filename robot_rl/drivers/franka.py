@@ -167,7 +167,7 @@ class Franka(ArmDriver):
             if robot.state.robot_mode == franky.RobotMode.Reflex:  # as a killed client leaves it; it refuses the load
                 robot.recover_from_errors()
             robot.set_collision_behavior(list(settings.collision_torques), list(settings.collision_wrench))
-            inertia = np.diag(settings.payload_inertia) * bool(settings.payload_mass)
+            inertia = np.diag(settings.payload_inertia) if settings.payload_mass else np.zeros((3, 3))
             robot.set_load(settings.payload_mass, settings.payload_centre, inertia.ravel().tolist())
             robot.set_ee(franky.Affine(tool.position, tool.quaternion).matrix.ravel("F").tolist())
             time.sleep(_APPLY_SECONDS)

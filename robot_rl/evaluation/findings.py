@@ -25,7 +25,7 @@ class Findings:
         """What is not `needed` can only be a warning. Returns whether it passed."""
         finding = Finding(check, "ok" if passed else "failure" if needed else "warning", detail, "" if passed else fix)
         self.all.append(finding)
-        _log.info("%-8s %s: %s%s", finding.status, check, detail, f"\n         Fix: {fix}" * (not passed))
+        _log.info("%-8s %s: %s%s", finding.status, check, detail, "" if passed else f"\n         Fix: {fix}")
         return bool(passed)
 
     def summary(self) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from robot_rl.settings.config import Config
 
 
 def build_env(config: Config, robot: Robot, on_close: Callable[[], object] = lambda: None) -> RobotEnv:
-    rewards = [build_reward(config, backward) for backward in (False, True)[: 1 + config.task.two_way]]
+    rewards = [build_reward(config, backward) for backward in config.task.directions]
     return RobotEnv(robot, rewards, config.spec, config.task.max_steps, on_close)
 
 

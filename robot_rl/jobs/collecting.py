@@ -47,7 +47,7 @@ def collect(actor: Actor, store: EpisodeStore, count: int, config: Config, wande
     """Run episodes until `store` holds `count`. To `wander` is to move at random until the operator takes over."""
     review, kept = actor.requests.review, {stored.id for stored in store.episodes()}
     index = max((stored.info.index + 1 for stored in store.episodes(with_discarded=True)), default=0)
-    rewards = [build_reward(config, backward) for backward in (False, True)[: 1 + config.task.two_way]]
+    rewards = [build_reward(config, backward) for backward in config.task.directions]
     progress = ProgressLine(lambda: f"collected {len(kept)} of {count} episodes")
     button = _Button(actor, _frames_after(config))
 

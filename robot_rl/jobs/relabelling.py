@@ -38,9 +38,10 @@ class Relabeller:
     def apply(self, stored: StoredEpisode) -> Episode:
         before = stored.load_with_videos(required=False)
         after = relabel(before, self._reward(stored, before.backward))
-        self.changes["gained"] += after.info.success and not before.info.success
-        self.changes["lost"] += before.info.success and not after.info.success
-        self.changes["shortened"] += after.info.steps < before.info.steps
+        if after.info.success != before.info.success:
+            self.changes["gained" if after.info.success else "lost"] += 1
+        if after.info.steps < before.info.steps:
+            self.changes["shortened"] += 1
         return after
 
     def _reward(self, stored: StoredEpisode, backward: bool) -> Reward:

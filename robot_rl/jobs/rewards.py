@@ -21,7 +21,7 @@ def build_reward(config: Config, backward: bool = False, spec: Spec | None = Non
 def check_reward(config: Config) -> None:
     """Raise now, before anything moves, what a node would: a missing file, other views, no gripper."""
     if not config.task.gym:
-        for backward in (False, True)[: 1 + config.task.two_way]:
+        for backward in config.task.directions:
             build_reward(config, backward)
 
 

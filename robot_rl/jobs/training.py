@@ -193,7 +193,7 @@ class Training:
         if not (weights := self._handed_over):
             return
         blob = weights.pack(config=self._config.model_dump(mode="json"), robot_seconds=self._actor.robot_seconds)
-        for path in (self._run.policy, self._snapshot_path)[: 1 + snapshot]:
+        for path in [self._run.policy, self._snapshot_path] if snapshot else [self._run.policy]:
             self._disk.write(partial(container.write_atomically, path, blob))
 
     @property
@@ -220,8 +220,10 @@ class Training:
         )
         for warning in self._symptoms.observe(episode, learner):
             _log.warning("%s", warning)
-        warnings = [*self._symptoms.active.values(), *[_SILENT] * (learner is None)]
-        if learner and learner["rollbacks"]:
+        warnings = list(self._symptoms.active.values())
+        if learner is None:
+            warnings.append(_SILENT)
+        elif learner["rollbacks"]:
             warnings.append(f"The learner met a NaN, and went back to a checkpoint ({learner['rollbacks']} so far).")
         self._actor.progress.warnings = warnings
         if learner is None and time.monotonic() - self._warned_at > _WARNING_SECONDS:

@@ -136,8 +136,8 @@ class Learner:
     def update(self) -> None:
         """One update. Its randomness follows from its number, so a resumed run draws what it would have."""
         started, settings = time.perf_counter(), self._settings
-        rng = np.random.default_rng([self._seed, self.updates, *[self.rollbacks] * bool(self.rollbacks)])
-        self._train(rng)
+        seed = [self._seed, self.updates, self.rollbacks] if self.rollbacks else [self._seed, self.updates]
+        self._train(np.random.default_rng(seed))
         self.updates += 1
         self._update_seconds.append(time.perf_counter() - started)
         if self.updates % settings.checkpoint_updates == 0:

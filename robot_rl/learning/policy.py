@@ -41,7 +41,7 @@ class TorchPolicy(ChunkedPolicy):
         self.network = PolicyNetwork(weights.spec, settings, backbone_size)
         self._cameras, self._axes = weights.spec.camera_names, len(weights.spec.axis_columns)
         self._noise: torch.Generator | None = None
-        self._state_size = weights.spec.state_size + bool(settings.residual) * weights.spec.action_size
+        self._state_size = weights.spec.state_size + (weights.spec.action_size if settings.residual else 0)
         self._steps = 0
         # Noise that lasts moves the tool to places that the policy would miss; a new draw at each step averages out.
         self._noise_memory = _NOISE_MEMORY if settings.anchored else 0.0

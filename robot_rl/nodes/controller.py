@@ -54,7 +54,9 @@ class ControllerNode(JobNode):
         self._configs.publish(messages.json_message(cell.model_dump(mode="json")))
         self._targets = self.create_publisher(PoseStamped, "target_pose", RELIABLE)
         self._wrenches = config.task.wrench and self.create_publisher(WrenchStamped, "target_wrench", RELIABLE)
-        self._exclusive = ["target_pose", "current_pose", *["target_wrench"] * bool(self._wrenches)]
+        self._exclusive = ["target_pose", "current_pose"]
+        if self._wrenches:
+            self._exclusive.append("target_wrench")
         self._states = self.create_publisher(String, "controller/state", LATCHED)
         self._published: tuple[object, ...] = ()
         self._published_at = self._warned_at = -math.inf

@@ -79,7 +79,7 @@ class Job(Settings):
         """Not an arm or a gripper, whose drivers may move as they start, nor an actor that holds a score in memory."""
         if not (self.has_operator or self.kind == "learn"):
             return []
-        kept = ("twin", "arm", "gripper", *["actor"] * (self.kind == "trials"))
+        kept = ("twin", "arm", "gripper", "actor") if self.kind == "trials" else ("twin", "arm", "gripper")
         return [name for name in self.nodes if name not in kept]
 
     @property

@@ -62,7 +62,7 @@ def plan_run(paths: Mapping[str, Path], overrides: Sequence[str], defaults: Sequ
         if (source := find_policy(Path(base))).base.policy:
             raise ConfigError(f"The base {base} is a residual itself. Resume its run to train it on.")
         return Plan(_inherit(source, "residual", [*defaults, *overrides]), False)
-    overrides = [*defaults, *["agent=residual"] * bool(base), *overrides]
+    overrides = [*defaults, "agent=residual", *overrides] if base else [*defaults, *overrides]
     names_task = any(override.startswith("task=") for override in overrides)
     if "data" in paths and not names_task and (trained := RunFolder(paths["data"]).stored_config()):
         return Plan(_on_cell_of(trained, [paths["data"]], "residual" if base else "iql", overrides), False)
@@ -135,7 +135,7 @@ def _read_start(given: Path, source: FoundPolicy, config: Config) -> start.Start
         if (trained := weights.network.get(key, NetworkSettings.model_fields[key].default)) != network[key]:
             raise ConfigError(f"init={given} has agent.network.{key}={trained}, which cannot change.")
     checkpoint = checkpoints.newest(RunFolder(given).learner / "checkpoints") if given.is_dir() else None
-    _log.info("Starting from the policy%s of %s.", " and the critics" * bool(checkpoint), given)
+    _log.info("Starting from the policy%s of %s.", " and the critics" if checkpoint else "", given)
     # The stored policy is the one that was scored. The learner may have gone on after it.
     arrays = (checkpoint[1].arrays if checkpoint else {}) | start.from_policy(weights)
     return start.Start(arrays, weights.network.get(FINGERPRINT))

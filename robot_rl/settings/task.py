@@ -135,6 +135,11 @@ class TaskSettings(SparseSettings):
         return Pose.of(self.reset.position, self.workspace.centre)
 
     @property
+    def directions(self) -> tuple[bool, ...]:
+        """The values that an episode's `backward` takes."""
+        return (False, True) if self.two_way else (False,)
+
+    @property
     def moves_gripper(self) -> bool:
         return self.gripper or self.reset.moves_gripper
 

@@ -63,7 +63,7 @@ class SimulatedOperator:
 
     def _begin(self, seed: int) -> None:
         self._rng = np.random.default_rng([seed, 2])
-        arms = range(1 + (self._scene.second_base is not None))
+        arms = range(1 if self._scene.second_base is None else 2)
         self._hands = [self._new_hand(arm) for arm in arms]
         self._inputs = [Input() for _ in arms]
         self._next_decision = -np.inf

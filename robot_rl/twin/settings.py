@@ -90,7 +90,8 @@ class TwinSettings(Settings):
 
     @property
     def switches_on(self) -> list[str]:
-        return [name for name in SWITCHES if getattr(self, name)] + ["mismatch"] * (self.mismatch != Mismatch())
+        names = [name for name in SWITCHES if getattr(self, name)]
+        return names if self.mismatch == Mismatch() else [*names, "mismatch"]
 
     @property
     def textured(self) -> bool:

@@ -30,7 +30,7 @@ class Twin:
     def __init__(self, scene: Scene, gains: Gains, starts: Sequence[Pose], settings: TwinSettings) -> None:
         """Put each arm's tool at its start."""
         self.scene, self.settings = checked(scene), settings
-        self.model = model = build_model(scene, settings.arm, SURFACE_ASSETS * settings.textured)
+        self.model = model = build_model(scene, settings.arm, SURFACE_ASSETS if settings.textured else "")
         self.data = mujoco.MjData(model)
         self.arms = [
             TwinArm(model, self.data, prefix, gains, start, settings)

@@ -66,7 +66,7 @@ def _call_names(name, function):
         if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
             yield f"python {name} takes {'*' if each.kind is each.VAR_POSITIONAL else '**'}{each.name}"
         elif each.default is each.empty:
-            required.append(each.name + "=" * keyword)
+            required.append(f"{each.name}=" if keyword else each.name)
         else:
             yield f"python {name} takes {each.name}=" + ("" if keyword else f" in place {place}")
     yield f"python {name}({', '.join(required)})"

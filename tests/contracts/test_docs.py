@@ -39,7 +39,7 @@ def test_the_python_example_runs():
 def test_each_yaml_example_loads(text, tmp_path):
     keys = yaml.safe_load(text)
     group = "robot" if "kind" in keys else "camera" if "names" in keys else "task"
-    rest = "name: example\nreset: {position: [0.5, 0, 0.1]}\n" * (group == "task")
+    rest = "name: example\nreset: {position: [0.5, 0, 0.1]}\n" if group == "task" else ""
     (tmp_path / "example.yaml").write_text(text + rest)
     config = load_config(["robot=cell", "camera=none", f"{group}={tmp_path}/example.yaml"])
     assert set(keys) <= getattr(config, group).model_fields_set

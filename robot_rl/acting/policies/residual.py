@@ -76,7 +76,7 @@ class BasePlayer:
     @property
     def _lead(self) -> int:
         """How many steps ahead to ask. At least half of each answer must still be in the future when it comes."""
-        return min(math.ceil(self._source.latency / self._spec.period), self._length // 2) * self._is_slow
+        return min(math.ceil(self._source.latency / self._spec.period), self._length // 2) if self._is_slow else 0
 
     def _listen(self, seconds: float) -> None:
         if self._asked_at is None:

@@ -190,7 +190,8 @@ class Replay:
         """Draw a batch. An empty buffer cedes its share. Without `with_next`, `next_images` is empty."""
         demo, online = self._demo_and_online()
         demo_count = size if not len(online) else round(size * demo_share) if len(demo) else 0
-        demo_count *= not self._options.pooled
+        if self._options.pooled:
+            demo_count = 0
         rows = np.concatenate([demo.draw(demo_count, rng), online.draw(size - demo_count, rng)])
         later = self._next[rows]
         return Batch(

@@ -52,7 +52,7 @@ class HostFrames:
         pixels. What it drags in from neighbouring lines and frames is then painted over.
         """
         cameras, (height, width, _) = len(self._images), self._shape
-        if not cameras * len(rows):
+        if not (cameras and len(rows)):
             return np.empty((cameras, len(rows), *self._shape), np.uint8)
         down, right = draw_shifts(self._shift, cameras, len(rows), rng).reshape(2, -1)
         frames = (np.arange(cameras)[:, None] * self.capacity + rows).ravel()

@@ -32,5 +32,5 @@ class Options:
 
     def widths(self, spec: Spec) -> tuple[int, int, int]:
         """Of a row's state, action and privileged state."""
-        state = spec.state_size + self.residual * spec.action_size
-        return state, self.chunk * len(spec.axis_columns), self.privileged * PRIVILEGED_SIZE
+        state = spec.state_size + spec.action_size if self.residual else spec.state_size
+        return state, self.chunk * len(spec.axis_columns), PRIVILEGED_SIZE if self.privileged else 0

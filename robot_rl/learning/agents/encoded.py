@@ -35,7 +35,8 @@ def decisions(
     if CHAINS not in episode.extras:
         return {}
     values, taken = value(features), episode.takeovers
-    values[-1] *= not episode.info.terminal
+    if episode.info.terminal:
+        values[-1] = 0
     td_errors = penalised_rewards(episode, settings.takeover_penalty) + settings.discount * values[1:] - values[:-1]
     # What the operator achieves afterwards is not the policy's doing.
     advantage = sums_to_go(td_errors, _LAMBDA * settings.discount * ~np.append(taken[1:], True))

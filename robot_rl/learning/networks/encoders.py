@@ -79,18 +79,17 @@ def physical_scales(spec: Spec) -> Tensor:
     for arm, _ in spec.layout:
         step = (arm.action_scale.translation, arm.action_scale.rotation)
         triples = [3 * step[0], 3 * step[1], step[0] * spec.rate_hz, step[1] * spec.rate_hz, 10.0, 1.0]
-        scales += [scale for scale in triples for _ in range(3)] + [_OPENING_SCALE] * arm.gripper
+        scales += [scale for scale in triples for _ in range(3)]
+        if arm.gripper:
+            scales.append(_OPENING_SCALE)
     return torch.tensor(scales + [1.0] * (spec.state_size - len(scales)))
 
 
 class GoalHead(nn.Linear):
-    """Predicts the offset to the next key pose. Each stage has outputs of its own, since each has another goal.
-
-    A stage is told by which grippers are open, and by the task's direction.
-    """
+    """Predicts the offset to the next key pose. Each stage has outputs of its own, since each has another goal."""
 
     def __init__(self, spec: Spec, inputs: int) -> None:
-        self._switches = [columns.opening for arm, columns in spec.layout if arm.gripper] + [-1] * spec.two_way
+        self._switches = spec.stage_columns
         super().__init__(inputs, spec.pose_size << len(self._switches))
 
     def forward(self, features: Tensor, state: Tensor) -> Tensor:  # type: ignore[override]
@@ -123,7 +122,8 @@ class Encoder(nn.Module):
         if self.goal_only:
             self.size -= features * len(spec.cameras) + spec.pose_size
         self._residual = bool(settings.residual)
-        self.size += spec.action_size * self._residual
+        if self._residual:
+            self.size += spec.action_size
         is_pose = torch.zeros(spec.state_size, dtype=torch.bool)
         for _, columns in spec.layout:
             is_pose[columns.pose] = True

@@ -53,7 +53,7 @@ class Conformance:
         self._targets = session.create_publisher(PoseStamped, "target_pose", RELIABLE)
         self._gains = session.create_publisher(Float64MultiArray, "target_gains", LATCHED)
         self._gains.publish(messages.gains_message(session.config.task.gains))
-        session.wait_for(lambda: ["a subscriber of target_pose"] * (not self._targets.get_subscription_count()))
+        session.wait_for(lambda: [] if self._targets.get_subscription_count() else ["a subscriber of target_pose"])
         try:
             if self._check_following():
                 self._check_force_sensing()

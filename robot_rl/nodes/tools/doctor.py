@@ -89,9 +89,8 @@ def _watch_others(session: Session) -> list[Watched]:
     others = [Watched("teleop/joy", Joy, 2 / teleop.timeout, teleop.timeout, fix, needed=needed)]
     if "sensor" in config.reward_sources:
         fix = "Start your sensor's node, or choose another reward=."
-        others += [
-            Watched(name, Bool, 2.0, 1.0, fix) for name in ("success", "success/backward")[: 1 + config.task.two_way]
-        ]
+        names = ["success", "success/backward"] if config.task.two_way else ["success"]
+        others += [Watched(name, Bool, 2.0, 1.0, fix) for name in names]
     if config.task.moves_gripper:
         others.append(Watched("gripper/joint_states", JointState, 2.0, 1.0, "Check robot.gripper and its driver."))
     return [topic.listen(session) for topic in others]

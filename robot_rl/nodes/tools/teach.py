@@ -89,9 +89,11 @@ class Teacher:
         if config.robot.kind != "cell":
             limits = config.around(self._arm.state().pose, _REACH, _TURN, _SPEED_SCALE)
             session.start(session.job.model_copy(update={"config": limits}), ["controller"])
-        session.wait_for(lambda: ["controller/state"] * (self._controller.content.get("mode", "waiting") == "waiting"))
+        session.wait_for(
+            lambda: ["controller/state"] if self._controller.content.get("mode", "waiting") == "waiting" else []
+        )
         if not self._scripted:
-            session.wait_for(lambda: ["teleop/joy"] * (not self._teleop.alive))
+            session.wait_for(lambda: [] if self._teleop.alive else ["teleop/joy"])
             session.create_timer(config.spec.period / 2, self._steer)
 
     def _steer(self) -> None:

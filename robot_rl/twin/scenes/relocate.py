@@ -46,11 +46,8 @@ class Relocate(Scene):
             ahead = _RELEASE + 0.006 - past
             if z < _CARRY - 0.006 and past < 0:
                 ahead = min(ahead, max(0.0, -past - 0.008))  # climb before getting to the ridge
-            offset[:3] = (
-                _direction(truth) * ahead,
-                np.clip(y, -0.018, 0.018) - y,
-                1.5 * (_CARRY - z) * (past < _RELEASE),
-            )
+            lift = 1.5 * (_CARRY - z) if past < _RELEASE else 0.0
+            offset[:3] = _direction(truth) * ahead, np.clip(y, -0.018, 0.018) - y, lift
             return Move(offset, "open" if past > _RELEASE else "")
         if _past(truth, ball) > _RELEASE / 2:
             offset[2] = max(0.0, _CARRY - tool.position[2])  # a finger may be in the ball's way
@@ -58,7 +55,8 @@ class Relocate(Scene):
         move = grasp.pick(tool)
         if _past(truth, tool) > -0.01:
             move.way[2] = max(move.way[2], _PASS - tool.position[2])
-            move.way[:2] *= _past(truth, tool) < 0 or tool.position[2] > _PASS - 0.006
+            if _past(truth, tool) >= 0 and tool.position[2] <= _PASS - 0.006:
+                move.way[:2] = 0
         return move
 
     def distance(self, truth: Truth) -> float:
