@@ -10,11 +10,11 @@ from robot_rl.bench.results import Episodes, Result, first_reliable, seed_kind
 from robot_rl.bench.scores import Scorer
 from robot_rl.core.signals import check_quit
 from robot_rl.evaluation import tally
+from robot_rl.jobs.learners import build_learner
 from robot_rl.jobs.links import LocalLink
 from robot_rl.jobs.run_setup import open_run
 from robot_rl.jobs.runner import lockstep_actor
 from robot_rl.jobs.training import Training
-from robot_rl.learning.agents.pipeline import build_learner
 from robot_rl.runs.run_folder import RunFolder
 
 
@@ -53,9 +53,7 @@ def _train(
 ) -> None:
     config = run.config
     with lockstep_actor(config, quit_requested) as actor:
-        learner = build_learner(
-            config.spec, config.agent, config.seed, folder.learner, force_limit=config.task.force_limit
-        )
+        learner = build_learner(config, folder.learner)
         try:
             Training(config, folder, run_id, actor, LocalLink(learner), enough).run()
         finally:

@@ -14,7 +14,7 @@ from robot_rl.data import container, exported
 from robot_rl.data.weights import Weights
 from robot_rl.learning.export import to_onnx
 from robot_rl.learning.policy import TorchPolicy
-from robot_rl.runs.base_copies import keep_base
+from robot_rl.runs.base_policy.copies import keep_base
 from robot_rl.runs.classifier_copies import find_copies, keep_copies
 from robot_rl.runs.policies import find_policy
 

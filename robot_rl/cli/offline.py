@@ -11,11 +11,11 @@ from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError
 from robot_rl.data import container
 from robot_rl.data.link import transfer
+from robot_rl.jobs.learners import build_learner
 from robot_rl.jobs.links import LocalLink
 from robot_rl.jobs.report import report
 from robot_rl.jobs.rewards import check_reward
 from robot_rl.jobs.run_setup import open_run
-from robot_rl.learning.agents.pipeline import build_learner
 from robot_rl.processes.terminal import ProgressLine
 from robot_rl.runs.dataset_task import dataset_defaults
 from robot_rl.runs.given_episodes import check_extras
@@ -67,7 +67,7 @@ def _plan(paths: Mapping[str, Path], data: Sequence[Path], overrides: Sequence[s
 
 def _learn(folder: RunFolder, config: Config) -> int:
     """Returns the count of updates. A signal saves a checkpoint, and raises `Quit`."""
-    learner = build_learner(config.spec, config.agent, config.seed, folder.learner, force_limit=config.task.force_limit)
+    learner = build_learner(config, folder.learner)
     link = LocalLink(learner)
     progress = ProgressLine(lambda: f"{learner.updates} updates, {learner.pending_updates} to go")
     for stored in folder.prior.episodes():

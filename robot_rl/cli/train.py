@@ -19,7 +19,7 @@ from robot_rl.jobs.run_setup import open_run
 from robot_rl.jobs.runner import run_job
 from robot_rl.processes.discovery import check_ros
 from robot_rl.processes.job import Job
-from robot_rl.runs.base_process import open_base
+from robot_rl.runs.base_policy.process import open_base
 from robot_rl.runs.given_episodes import blank_draft, check_extras
 from robot_rl.runs.run_folder import RunFolder
 from robot_rl.runs.sources import find_old

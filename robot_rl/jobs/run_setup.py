@@ -12,7 +12,7 @@ from typing import Any
 from robot_rl.acting.policies.residual import BasePlayer
 from robot_rl.data.episodes import StoredEpisode
 from robot_rl.learning import start
-from robot_rl.runs.base_copies import keep_base
+from robot_rl.runs.base_policy.copies import keep_base
 from robot_rl.runs.classifier_copies import keep_copies
 from robot_rl.runs.given_episodes import copy_episodes
 from robot_rl.runs.run_folder import RunFolder

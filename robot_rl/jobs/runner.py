@@ -23,7 +23,7 @@ from robot_rl.jobs.trials import run_trials
 from robot_rl.outside.env import GymEnv
 from robot_rl.processes.job import Job
 from robot_rl.processes.supervisor import Supervisor
-from robot_rl.runs.base_process import open_base
+from robot_rl.runs.base_policy.process import open_base
 from robot_rl.runs.locks import lock_folder
 from robot_rl.runs.policies import find_policy, load_policy
 from robot_rl.runs.run_folder import RunFolder
@@ -155,12 +155,10 @@ def _run_in_lockstep(job: Job) -> dict[str, Any]:
     with lockstep_actor(config, signals.stop_requested, job.kind == "record", job.kind == "train") as actor:
         if job.kind != "train":
             return prepare(job)(actor, None)
-        from robot_rl.learning.agents.pipeline import build_learner
+        from robot_rl.jobs.learners import build_learner
 
         assert job.folder
-        learner = build_learner(
-            config.spec, config.agent, config.seed, RunFolder(job.folder).learner, force_limit=config.task.force_limit
-        )
+        learner = build_learner(config, RunFolder(job.folder).learner)
         try:
             return prepare(job)(actor, LocalLink(learner)) | {"updates": learner.updates}
         finally:

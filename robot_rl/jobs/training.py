@@ -26,7 +26,7 @@ from robot_rl.evaluation.symptoms import Symptoms
 from robot_rl.jobs.disk import Disk
 from robot_rl.jobs.links import LearnerLink
 from robot_rl.jobs.selection import PolicySelection
-from robot_rl.learning.agents.schedule import Schedule
+from robot_rl.learning.agents.rl100.schedule import Schedule
 from robot_rl.learning.policy import TorchPolicy
 from robot_rl.processes.terminal import ProgressLine
 from robot_rl.runs.run_folder import RunFolder

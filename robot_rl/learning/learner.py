@@ -25,7 +25,7 @@ from robot_rl.learning import checkpoints, start
 from robot_rl.learning.agents.anchored import Anchored
 from robot_rl.learning.agents.h2o import H2o
 from robot_rl.learning.agents.offline import CalQl, Iql
-from robot_rl.learning.agents.rl100 import Rl100
+from robot_rl.learning.agents.rl100.agent import Rl100
 from robot_rl.learning.agents.sac import Agent, CriticStep, Step, to_arrays
 from robot_rl.learning.device import prepare_device
 from robot_rl.learning.frames import build_frames

@@ -15,7 +15,7 @@ from robot_rl.data import container
 from robot_rl.data.episodes import EpisodeStore
 from robot_rl.data.link.authentication import Signer
 from robot_rl.data.link.transfer import EPISODES, MAX_CELLS, STATUS, WEIGHTS, Inbox
-from robot_rl.learning.agents.pipeline import build_learner
+from robot_rl.jobs.learners import build_learner
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import LATCHED, JobNode, run_node
 from robot_rl.processes.job import Job
@@ -39,9 +39,7 @@ class LearnerNode(JobNode):
         folder = RunFolder(job.folder).learner
         if os.environ.get(RESTARTED):  # the actor sends again whatever is set aside
             repair_episodes([EpisodeStore(folder / "episodes")])
-        self._learner = build_learner(
-            config.spec, config.agent, config.seed, folder, needs_demos, config.task.force_limit
-        )
+        self._learner = build_learner(config, folder, needs_demos)
         super().__init__("learner", job, context)
         self._inbox, self._signer = Inbox(job.learners_run, self._learner.received), Signer.read(config.fleet.key_file)
         self._spec = config.spec.model_dump(mode="json")

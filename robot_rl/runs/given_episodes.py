@@ -7,11 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from robot_rl.acting.policies.residual import BasePlayer
 from robot_rl.core import signals
-from robot_rl.core.episode import BASE_ACTIONS, PRIVILEGED, Episode
+from robot_rl.core.episode import PRIVILEGED
 from robot_rl.core.errors import DataError
 from robot_rl.core.signals import Quit
 from robot_rl.data import container
@@ -51,7 +49,7 @@ def copy_episodes(given: Sequence[StoredEpisode], target: EpisodeStore, base: Ba
             info = info.model_copy(update={"revision": info.revision + 1})
         if not (base and copy_id):
             episode = replace(stored.load() if old else stored.load_with_videos(required=False), info=info)
-            copy_id = store.add(_with_base_actions(episode, base) if base else episode).id
+            copy_id = store.add(base.label(episode) if base else episode).id
         assert copy_id
         sources[copy_id] = stored.path.parent.resolve() / stored.path.name
         others.discard(copy_id)
@@ -101,13 +99,3 @@ def blank_draft(store: EpisodeStore) -> EpisodeStore:
     draft = EpisodeStore(store.folder.with_name(f".{store.folder.name}.partial"))
     shutil.rmtree(draft.folder, ignore_errors=True)
     return draft
-
-
-def _with_base_actions(episode: Episode, base: BasePlayer) -> Episode:
-    base.begin()
-    actions = []
-    for step in range(episode.info.steps + 1):
-        actions.append(base.act({name: array[step] for name, array in episode.observations.items()}))
-        if episode.takeovers[step : step + 1].any():
-            base.interrupt()
-    return replace(episode, extras=episode.extras | {BASE_ACTIONS: np.stack(actions)})

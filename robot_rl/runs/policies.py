@@ -11,8 +11,8 @@ from robot_rl.core.spec import Spec
 from robot_rl.data import exported
 from robot_rl.data.weights import Weights
 from robot_rl.learning.settings import BaseSettings
-from robot_rl.runs.base_copies import find_base, find_trusted_base
-from robot_rl.runs.base_process import open_base
+from robot_rl.runs.base_policy.copies import find_base, find_trusted_base
+from robot_rl.runs.base_policy.process import open_base
 from robot_rl.runs.own_code import recognise_own_code
 from robot_rl.runs.run_folder import RunFolder
 from robot_rl.runs.sources import require_path

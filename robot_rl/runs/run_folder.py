@@ -18,7 +18,7 @@ from robot_rl.core.episode import EpisodeInfo
 from robot_rl.core.errors import ConfigError, DataError
 from robot_rl.data import container
 from robot_rl.data.episodes import EpisodeStore
-from robot_rl.runs.base_copies import is_base_copy
+from robot_rl.runs.base_policy.copies import is_base_copy
 from robot_rl.runs.classifier_copies import is_copy
 from robot_rl.runs.locks import lock_folder
 from robot_rl.runs.own_code import recognise_own_code

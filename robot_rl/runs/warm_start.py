@@ -14,7 +14,7 @@ from robot_rl.data import exported
 from robot_rl.data.weights import FINGERPRINT, Weights
 from robot_rl.learning import checkpoints, start
 from robot_rl.learning.settings import NetworkSettings
-from robot_rl.runs.base_copies import find_trusted_base, identity
+from robot_rl.runs.base_policy.copies import find_trusted_base, identity
 from robot_rl.runs.classifier_copies import find_copies
 from robot_rl.runs.policies import FoundPolicy, find_policy
 from robot_rl.runs.run_folder import RunFolder, check_resume

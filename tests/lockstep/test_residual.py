@@ -12,7 +12,7 @@ from robot_rl.acting.policies import residual
 from robot_rl.core.episode import BASE_ACTIONS
 from robot_rl.core.errors import RobotRLError
 from robot_rl.learning.settings import BaseSettings
-from robot_rl.runs.base_process import open_base
+from robot_rl.runs.base_policy.process import open_base
 from robot_rl.runs.policies import load_policy
 from robot_rl.runs.run_folder import RunFolder
 

@@ -8,8 +8,8 @@ import torch
 from helpers import RL100, SPEC, TINY
 
 from robot_rl.data.weights import Weights
-from robot_rl.learning.agents.rl100 import Rl100, StageStep
-from robot_rl.learning.agents.schedule import Schedule
+from robot_rl.learning.agents.rl100.agent import Rl100, StageStep
+from robot_rl.learning.agents.rl100.schedule import Schedule
 from robot_rl.learning.networks.diffusion import Denoiser
 from robot_rl.runs.policies import load_policy
 from robot_rl.runs.run_folder import RunFolder

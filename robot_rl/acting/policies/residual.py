@@ -3,12 +3,13 @@
 import math
 import time
 from collections import deque
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robot_rl.core.episode import BASE_ACTIONS
+from robot_rl.core.episode import BASE_ACTIONS, Episode
 from robot_rl.core.errors import RobotRLError
 from robot_rl.core.protocols import Policy
 from robot_rl.core.spec import STATE, Spec
@@ -68,6 +69,16 @@ class BasePlayer:
             return np.zeros(self._spec.action_size, np.float32)
         self._played += 1
         return self._planned.popleft()
+
+    def label(self, episode: Episode) -> Episode:
+        """A stored episode, with what the base would have done at each observation."""
+        self.begin()
+        actions = []
+        for step in range(episode.info.steps + 1):
+            actions.append(self.act({name: array[step] for name, array in episode.observations.items()}))
+            if episode.takeovers[step : step + 1].any():
+                self.interrupt()
+        return replace(episode, extras=episode.extras | {BASE_ACTIONS: np.stack(actions)})
 
     @property
     def _is_slow(self) -> bool:

@@ -14,10 +14,10 @@ from robot_rl.core.spec import STATE, Spec
 from robot_rl.data import container
 from robot_rl.data.episodes import StoredEpisode
 from robot_rl.data.weights import Weights
-from robot_rl.learning.agents import encoded
-from robot_rl.learning.agents.rl100 import Rl100, StageStep
+from robot_rl.learning.agents.rl100 import encoded
+from robot_rl.learning.agents.rl100.agent import Rl100, StageStep
+from robot_rl.learning.agents.rl100.schedule import Schedule, Stage
 from robot_rl.learning.agents.sac import to_arrays
-from robot_rl.learning.agents.schedule import Schedule, Stage
 from robot_rl.learning.learner import Learner
 from robot_rl.learning.settings import AgentSettings
 
@@ -167,17 +167,3 @@ class PipelineLearner(Learner):
     @torch.no_grad()
     def _value(self, features: NDArray) -> NDArray:
         return self.agent.value(torch.as_tensor(features, device=self._device))[:, 0].cpu().numpy()
-
-
-def build_learner(
-    spec: Spec,
-    settings: AgentSettings,
-    seed: int,
-    folder: Path,
-    needs_demos: bool = False,
-    force_limit: float | None = None,
-) -> Learner:
-    """The learner that `settings.method` needs."""
-    return (PipelineLearner if settings.method == "rl100" else Learner)(
-        spec, settings, seed, folder, needs_demos, force_limit
-    )

@@ -1,4 +1,4 @@
-"""Runs a residual's base policy in a process of its own. `base_worker` is the other end."""
+"""Runs a residual's base policy in a process of its own. `worker` is the other end."""
 
 import os
 import subprocess
@@ -34,9 +34,9 @@ class BaseProcess:
         self._pipe, far_end = Pipe()
         with far_end:
             process = subprocess.Popen(
-                [sys.executable, "-m", "robot_rl.runs.base_worker", str(far_end.fileno())],
+                [sys.executable, "-m", "robot_rl.runs.base_policy.worker", str(far_end.fileno())],
                 env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))},
-                cwd=Path(__file__).parents[2],  # `-m` must find this package, not a namesake in the user's folder
+                cwd=Path(__file__).parents[3],  # `-m` must find this package, not a namesake in the user's folder
                 stdin=subprocess.DEVNULL,
                 stdout=_STANDARD_ERROR,  # standard output is for the result alone
                 pass_fds=[far_end.fileno()],

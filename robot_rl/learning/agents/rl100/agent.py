@@ -1,4 +1,4 @@
-"""The networks and losses of the RL-100 pipeline (Lei et al., 2025). `pipeline` says when each is trained."""
+"""The networks and losses of the RL-100 pipeline (Lei et al., 2025). `learner` says when each is trained."""
 
 import copy
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from robot_rl.core.spec import Spec
 from robot_rl.learning.agents.offline import expectile_loss
+from robot_rl.learning.agents.rl100.schedule import Kind
 from robot_rl.learning.agents.sac import Agent, Step, Tensors
-from robot_rl.learning.agents.schedule import Kind
 from robot_rl.learning.networks.diffusion import Denoiser
 from robot_rl.learning.networks.layers import EnsembleLinear, perceptron
 from robot_rl.learning.settings import AgentSettings

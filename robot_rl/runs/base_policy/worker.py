@@ -18,7 +18,7 @@ from robot_rl.core.spec import Spec
 from robot_rl.core.state import Observation
 from robot_rl.data import container, exported
 from robot_rl.data.weights import Weights
-from robot_rl.runs.base_process import KIND
+from robot_rl.runs.base_policy.process import KIND
 
 _MAX_CHUNK = 1000
 
