@@ -7,7 +7,7 @@ from torch.nn import functional as F
 from robot_rl.core.spec import Spec
 from robot_rl.data.replay.grips import HOLD
 from robot_rl.learning.agents.forces import ForceConstraint
-from robot_rl.learning.agents.sac import Agent, CriticStep, Step, Tensors
+from robot_rl.learning.agents.sac import Agent, Step, Tensors
 from robot_rl.learning.settings import AgentSettings
 
 _CLONING, _GRIP_CLONING = 0.1, 0.02  # the losses' weights, which matter where they share the encoder
@@ -31,17 +31,20 @@ class Anchored(Agent):
         self.draws = {"blur": (size,), "slip": (axes,), "slip_size": (1,)}
 
     def losses(self, batch: Tensors, step: Step) -> Tensors:
-        features, offsets = self.policy.encoder.with_goal(batch["images"], batch["state"])
+        # The encoder's gradient is half of an update's cost, so it is taken only on the actor's turns.
+        trains_policy = step.clone or step.improve
+        with torch.set_grad_enabled(trains_policy):
+            features, offsets = self.policy.encoder.with_goal(batch["images"], batch["state"])
         losses: Tensors = {}
         imitated = batch["imitated"].float()
         if self.forces is not None:
             losses, excess = self.forces.losses(features.detach(), batch, self.force_limit)
             batch = {**batch, "reward": batch["reward"] - self.settings.takeover_penalty * excess}
             imitated[step.demo_count :] *= 1 - excess[step.demo_count :]
-        if isinstance(step, CriticStep):
-            return losses | self._critic_losses(features.detach(), batch)
         if step.critics:
             losses |= self._critic_losses(features, batch)
+        if not trains_policy:
+            return losses
         if offsets is not None:
             losses["goal_loss"] = self._goal_loss(offsets, batch["to_goal"])
         losses |= self._imitation_losses(features, batch, imitated, step.demo_count)

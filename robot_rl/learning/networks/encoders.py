@@ -12,7 +12,6 @@ from robot_rl.learning.settings import NetworkSettings
 
 ZOOM = 6.0
 MAX_INPUT = 5.0
-GREY = 128
 _OPENING_SCALE = 0.25  # of the stroke: fingers on a thin part must differ from empty ones
 _MIN_SIDE, _MAX_FEATURE_MAP = 16, 8
 
@@ -36,11 +35,11 @@ class ImageEncoder(nn.Module):
         """Pixels (cameras, B, H, W, 3), from 0 to 255, to (cameras, B, features)."""
         return self.project(self.first_map(images.float().flatten(0, 1)))
 
-    def first_map(self, pixels: Tensor) -> Tensor:
-        """(N, H, W, 3), with grey at `GREY`, to (N, channels, H / 4, W / 4)."""
+    def first_map(self, pixels: Tensor, grey: float = 128) -> Tensor:
+        """(N, H, W, 3), whose middle value is `grey`, to (N, channels, H / 4, W / 4)."""
         # The scaling of pixels to ±2 is folded into the weights, which saves two passes over the images.
         weight = self.patches.weight / 64
-        bias = self.patches.bias - GREY * weight.sum((1, 2, 3))  # type: ignore[operator]
+        bias = self.patches.bias - grey * weight.sum((1, 2, 3))  # type: ignore[operator]
         return F.conv2d(pixels.permute(0, 3, 1, 2), weight, bias, stride=4).relu_()
 
     def project(self, hidden: Tensor) -> Tensor:

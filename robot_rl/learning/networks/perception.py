@@ -6,12 +6,12 @@ from torch.nn import functional as F
 
 from robot_rl.core.spec import Spec
 from robot_rl.learning.networks import backbones
-from robot_rl.learning.networks.encoders import GREY, BackboneHead, ImageEncoder, image_encoder
+from robot_rl.learning.networks.encoders import BackboneHead, ImageEncoder, image_encoder
 from robot_rl.learning.settings import NetworkSettings
 
 _KEYPOINTS = 16  # in each view
 _SHARPNESS, _SPAN = 3.0, 2.5
-_CONTRAST = 2.0
+_MEAN = 256.0  # of each colour in a view, once it is evenly lit
 _DARKEST = 8.0  # added to a view's mean, so that a dark one is not all noise
 
 
@@ -22,13 +22,15 @@ class Keypoints(nn.Module):
 
     def __init__(self, channels: int, height: int, width: int, kernel: int) -> None:
         super().__init__()
-        self.patterns = nn.Conv2d(channels, _KEYPOINTS, kernel, padding=kernel // 2)
+        self.patterns = nn.Conv2d(channels, _KEYPOINTS, kernel, padding=kernel // 2, bias=False)
         places = torch.cartesian_prod(torch.linspace(-_SPAN, _SPAN, height), torch.linspace(-_SPAN, _SPAN, width))
         self.register_buffer("_places", places, persistent=False)
 
     def forward(self, maps: Tensor) -> Tensor:
-        """(N, channels, height, width) to (N, keypoints, 2)."""
-        return (_SHARPNESS * self.patterns(maps).float()).flatten(2).softmax(-1) @ self._places
+        """(N, channels, height, width) to (N, 2, keypoints)."""
+        matches = F.conv2d(maps, _SHARPNESS * self.patterns.weight, padding=self.patterns.padding).float()
+        # With the channels last, as the maps lie in memory.
+        return self._places.T @ matches.permute(0, 2, 3, 1).flatten(1, 2).softmax(1)
 
 
 class Perception(nn.Module):
@@ -48,7 +50,7 @@ class Perception(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         """Each view's pixels, or its backbone's features, (cameras, B, ...) to (B, size)."""
         if isinstance(self.whole, ImageEncoder):
-            maps = self.whole.first_map(_evenly_lit(images.flatten(0, 1)))
+            maps = self.whole.first_map(_evenly_lit(images.flatten(0, 1)), _MEAN)
             whole = self.whole.project(maps).float()
         else:
             assert isinstance(self.whole, BackboneHead)
@@ -61,7 +63,7 @@ class Perception(nn.Module):
 
 def _evenly_lit(images: Tensor) -> Tensor:
     """(N, H, W, 3), with each colour scaled to one mean. That takes out the light's strength and its cast."""
-    gain = _CONTRAST * GREY / (images[:, ::4, ::4].float().mean((1, 2), keepdim=True) + _DARKEST)
     # A whole line at a time is several times quicker than three colours at a time.
-    lines = images.flatten(2).float() * gain.flatten(2).repeat(1, 1, images.shape[2])
-    return lines.sub_((_CONTRAST - 1) * GREY).reshape(images.shape)
+    lines, width = images.flatten(2).to(torch.float32, copy=True), int(images.shape[2])
+    means = lines[:, ::4].mean(1).reshape(-1, width, 3).mean(1, keepdim=True)
+    return lines.mul_((_MEAN / (means + _DARKEST)).repeat(1, 1, width)).reshape(images.shape)
