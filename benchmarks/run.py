@@ -27,6 +27,7 @@ import imports
 import numpy as np
 import rl100
 import tasks
+import yardsticks
 from commands import RESULTS, ROOT, RUNS, robot_rl
 
 from robot_rl.acting.status import ActorStatus
@@ -83,6 +84,7 @@ def expert(seed: int) -> dict[str, Any]:
 
 BENCHMARKS: dict[str, Callable[[int], dict[str, Any]]] = {
     "peg_insert": lambda seed: train("peg_insert", seed, BUDGET),
+    "peg_gently": lambda seed: train("peg_gently", seed, BUDGET, "task.force_limit=25"),
     "peg_until_reliable": partial(train, "peg_until_reliable"),
     "blank": lambda seed: train("blank", seed, BUDGET, "robot.blank_cameras=true", "transport=local"),
     "reach": lambda seed: train("reach", seed, "task=reach"),
@@ -92,7 +94,7 @@ BENCHMARKS: dict[str, Callable[[int], dict[str, Any]]] = {
         for task in ("peg_insert", "reach", *tasks.TASKS, *tasks.YARDSTICKS)
     },
     **{f"task_{name}": partial(tasks.learn, name) for name in tasks.RUNS_BY_NAME},
-    **{f"cloning_{task}": partial(tasks.clone, task) for task in tasks.TASKS},
+    **{f"default_{name}": partial(yardsticks.measure, name) for name in yardsticks.ROWS},
     "task_relocate_whole_budget": partial(tasks.learn, "relocate", stages=tasks.CHECKS[-1:]),
     "relocate_hour": tasks.relocate_for_an_hour,
     "peg_on_classifier": classifier.peg_on_classifier,

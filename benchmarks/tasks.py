@@ -1,4 +1,4 @@
-"""The default agent on each of the twin's tasks, and the controls that show each task to be hard."""
+"""The goal agent on each of the twin's tasks, and the controls that show each task to be hard."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -42,6 +42,7 @@ def learn(name: str, seed: int, stages: Sequence[float] = CHECKS) -> dict[str, A
     for minutes in stages:
         result = robot_rl(
             "train",
+            "agent=goal",
             *RUNS_BY_NAME[name],
             *LOCKSTEP,
             f"stop.robot_minutes={minutes}",
@@ -59,16 +60,9 @@ def learn(name: str, seed: int, stages: Sequence[float] = CHECKS) -> dict[str, A
     return {**result, "checks": checks, "eval": score(folder, seed, 100), "curve": curve}
 
 
-def clone(task: str, seed: int) -> dict[str, Any]:
-    """Behaviour cloning alone, on the same demos as `learn` records."""
-    folder = RUNS / f"cloning_{task}-{seed}"
-    budget = ["agent=bc", "stop.robot_minutes=0.01", f"seed={seed}", f"run_dir={folder}"]
-    return {**robot_rl("train", *RUNS_BY_NAME[task], *LOCKSTEP, *budget), "eval": score(folder, seed, 100)}
-
-
 def relocate_for_an_hour(seed: int) -> dict[str, Any]:
     """The policy of `task_relocate` alone, with no operator, on a scene that is laid out only once."""
-    config = load_config(["task=relocate"]).in_lockstep("none")
+    config = load_config(["task=relocate", "agent=goal"]).in_lockstep("none")
     assert not config.task.reset.scene
     policy, outcomes = load_policy(RunFolder(ROOT / RUNS / f"task_relocate-{seed}").policy), ""
     with closing(LockstepRobot(config, status := ActorStatus())) as robot:

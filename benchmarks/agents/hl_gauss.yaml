@@ -1,2 +1,0 @@
-# The default agent with HL-Gauss critics.
-network: {bins: 51}

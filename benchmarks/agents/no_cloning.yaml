@@ -1,2 +1,0 @@
-# The default agent without a cloned start or a cloning term.
-clone_weight: 0

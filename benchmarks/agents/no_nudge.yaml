@@ -1,2 +1,0 @@
-# The default agent, which is never shaken loose when it stalls.
-nudge: 0

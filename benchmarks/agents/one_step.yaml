@@ -1,2 +1,0 @@
-# The default agent with one-step returns.
-n_step: 1

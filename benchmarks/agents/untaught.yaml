@@ -1,2 +1,0 @@
-# The default agent, whose takeovers do not teach the actor.
-takeovers_are_demos: false

@@ -1,0 +1,65 @@
+"""The default agent on every kind of task, beside the clone that it starts from.
+
+Other people's simulators need `make outside`, and its Python. Their demonstrations go in runs/data/.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from commands import ROOT, RUNS, robot_rl
+
+from robot_rl.runs.run_folder import RunFolder
+
+TRIALS = 50
+DATA = Path("runs", "data")
+_KEPT = ("successes", "episodes", "cycle_seconds", "peak_force", "collisions", "within_force_limit")
+
+
+@dataclass(frozen=True)
+class Row:
+    task: str
+    robot_minutes: float
+    overrides: tuple[str, ...] = ()
+    on_twin: bool = True
+
+
+def _gymnasium(task: str, steps: int, rate_hz: int, *overrides: str) -> Row:
+    return Row(task, round(steps / rate_hz / 60, 3), overrides, on_twin=False)
+
+
+ROWS = {
+    "lift": _gymnasium("robosuite_lift", 3_000, 10),
+    "door": _gymnasium("robosuite_door", 6_000, 10),
+    "stack": _gymnasium("robosuite_stack", 25_000, 10),
+    "assembly": _gymnasium("metaworld_assembly_pixels", 12_000, 40),
+    "peg_insert_side": _gymnasium("metaworld_peg_insert_side_pixels", 12_000, 40),
+    "stick_pull": _gymnasium("metaworld_stick_pull_pixels", 25_000, 40),
+    "gym_hil": _gymnasium("gym_hil_pick_pixels", 3_000, 10, f"demos={DATA / 'gym_hil'}"),
+    "pusht": _gymnasium("pusht", 50_000, 10, f"demos={DATA / 'pusht.npz'}"),
+    **{task: Row(task, 10) for task in ("push", "buttons", "obstacle")},
+    "lab_peg": Row("lab_peg", 3, ("robot=twin_rough",)),
+    **{task: Row(task, 3) for task in ("pcb_insert", "cable_route", "flip")},
+    **{task: Row(task, 3, ("demo_episodes=30",)) for task in ("usb_insert", "lab_usb", "relocate", "handover")},
+}
+
+
+def measure(name: str, seed: int) -> dict[str, Any]:
+    """Train for the row's budget, then score what is handed over and the first snapshot. Training resumes."""
+    row, folder = ROWS[name], RUNS / f"default_{name}-{seed}"
+    options = ["transport=local", "eval_episodes=0", "agent.threads=1", f"seed={seed}", f"run_dir={folder}"]
+    result = robot_rl("train", f"task={row.task}", *row.overrides, f"stop.robot_minutes={row.robot_minutes}", *options)
+    run = RunFolder(ROOT / folder)
+    infos = [stored.info for stored in run.episodes.episodes()]
+    return {
+        **result,
+        "clone": _score(min(run.path.glob("snapshots/policy-*")), row, seed),
+        "eval": _score(run.policy, row, seed),
+        "curve": [[round(info.robot_seconds), info.steps, info.takeover_steps, int(info.success)] for info in infos],
+    }
+
+
+def _score(policy: Path, row: Row, seed: int) -> dict[str, Any]:
+    fresh_starts = ["task.reset.scene=true"] if row.on_twin else []
+    result = robot_rl("eval", f"policy={policy}", f"seed={seed}", f"episodes={TRIALS}", *fresh_starts)
+    return {key: result[key] for key in _KEPT if key in result}
