@@ -59,14 +59,14 @@ def draw_tasks(tasks: Sequence[str] = (*TASKS, *YARDSTICKS)) -> None:
     """For each task: a demo's start, middle and end, and the policy's two views in the middle."""
     (ROOT / "docs" / "tasks").mkdir(exist_ok=True)
     for task in tasks:
-        scenes, views = film_demo(task)
+        scenes, views = render_demo(task)
         middle = len(scenes) * 3 // 5
         seen = np.vstack([view.repeat(2, 0).repeat(2, 1) for view in views[middle]])
         strip = Image.fromarray(np.hstack([scenes[0], scenes[middle], scenes[-1], seen]))
         strip.quantize(128, dither=Image.Dither.NONE).save(ROOT / "docs" / "tasks" / f"{task}.png", optimize=True)
 
 
-def film_demo(task: str) -> tuple[list[np.ndarray], list[list[np.ndarray]]]:
+def render_demo(task: str) -> tuple[list[np.ndarray], list[list[np.ndarray]]]:
     """A close-up of each step, and the policy's views of it."""
     config, status, scenes = load_config([f"task={task}"]), ActorStatus(), []
     with closing(LockstepRobot(config, status, demonstrate=True)) as robot:

@@ -56,7 +56,7 @@ def learn(fixed_updates: bool, seed: int, agent: str = "default") -> dict[str, A
     ratio = load_config().agent.updates_per_step / (CELLS if fixed_updates else 1)
     learning = [f"agent={agent}", "agent.threads=1", f"agent.updates_per_step={ratio}"]
     config = load_config([*learning, "transport=local", f"seed={seed}"])
-    folder = RunFolder(ROOT / RUNS / f"fleet_{agent}{'_fixed' * fixed_updates}-{seed}")
+    folder = RunFolder(ROOT / RUNS / f"fleet_{agent}{'_fixed' if fixed_updates else ''}-{seed}")
     shutil.rmtree(folder.path, ignore_errors=True)
     with lockstep_actor(config.in_lockstep("simulated"), demonstrate=True) as actor:
         record_demos(actor, folder.demos, config.demo_episodes, seed)

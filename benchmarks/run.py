@@ -22,11 +22,11 @@ import encoders
 import faults
 import fleet
 import hardware
-import head_starts
 import imports
 import numpy as np
 import rl100
 import tasks
+import warm_starts
 import yardsticks
 from commands import RESULTS, ROOT, RUNS, robot_rl
 
@@ -120,7 +120,7 @@ BENCHMARKS: dict[str, Callable[[int], dict[str, Any]]] = {
     "expert": expert,
     "replay": lambda seed: compute.replay(),
     "import": imports.measure,
-    **head_starts.BENCHMARKS,
+    **warm_starts.BENCHMARKS,
     **rl100.BENCHMARKS,
 }
 

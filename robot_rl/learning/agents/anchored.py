@@ -74,9 +74,9 @@ class Anchored(Agent):
         losses["length_loss"] = _CLONING * (weights[:demo_count, None] * expectile).sum()
         if self.policy.gripper is not None:
             due = batch["grips"][..., 2]
-            surprise = F.cross_entropy(self.policy.gripper(features).transpose(1, 2), due, reduction="none")
+            nll = F.cross_entropy(self.policy.gripper(features).transpose(1, 2), due, reduction="none")
             emphasis = torch.where(due == HOLD, 1.0, _PRESS_EMPHASIS)
-            losses["gripper_clone_loss"] = _GRIP_CLONING * (weights[:, None] * emphasis * surprise).sum()
+            losses["gripper_clone_loss"] = _GRIP_CLONING * (weights[:, None] * emphasis * nll).sum()
         return losses
 
     def _correction_losses(self, features: Tensor, batch: Tensors) -> Tensors:

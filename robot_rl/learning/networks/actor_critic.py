@@ -94,7 +94,7 @@ class AnchoredActor(Actor):
         actions = len(spec.axis_columns)
         super().__init__(inputs, hidden, actions)
         nn.init.zeros_(self.head.weight)
-        groups = [range(6 * arm, 6 * arm + 3) for arm in range(len(spec.arms))] or [spec.motion_columns]
+        groups = [[6 * arm, 6 * arm + 1, 6 * arm + 2] for arm in range(len(spec.arms))] or [spec.motion_columns]
         tools = torch.tensor([[float(axis in group) for axis in range(actions)] for group in groups])
         self._widths = [actions, len(groups)]
         output = nn.Linear(hidden, sum(self._widths))
@@ -199,16 +199,16 @@ class PolicyNetwork(nn.Module):
         self.encoder: Any = (HindsightEncoder if settings.anchored else Encoder)(spec, settings, backbone_size)
         size, hidden = self.encoder.size, settings.hidden
         self.actor: Any = _build_actor(spec, settings, size)
-        grippers, self._outside = len(spec.grip_columns), bool(spec.outside)
+        grippers, self._is_gym = len(spec.grip_columns), bool(spec.outside)
         self.gripper = GripperCritic(size, hidden, grippers) if grippers and not settings.residual else None
         self._chunk, self._base_grips = settings.chunk, [column - spec.action_size for column in spec.grip_columns]
         self._order = torch.tensor(spec.axis_columns + spec.grip_columns).argsort().tolist()
 
     def calibrate(self, states: Tensor, actions: Tensor, next_states: Tensor) -> None:
-        """Fit the scales of an outside environment's networks to the demos' N steps. An arm's are physical."""
-        if self._outside and isinstance(self.encoder, HindsightEncoder):
+        """Fit the scales of a Gymnasium environment's networks to the demos' N steps. An arm's are physical."""
+        if self._is_gym and isinstance(self.encoder, HindsightEncoder):
             self.encoder.calibrate(states, actions, next_states)
-        if self._outside and isinstance(self.actor, AnchoredActor):
+        if self._is_gym and isinstance(self.actor, AnchoredActor):
             self.actor.scale.copy_((2 * actions.square().mean(0).sqrt()).clamp(_MIN_ACTION_SCALE, 1))
 
     def actions(self, features: Tensor, axes: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from robot_rl.learning.networks.perception import Perception
 from robot_rl.learning.settings import NetworkSettings
 
 _SCENE_FEATURES = 16
-_MIN_SPREAD = 0.02  # of an outside state's entry: one that never moved in the demos must not blow up later
+_MIN_SPREAD = 0.02  # of a Gymnasium state's entry: one that never moved in the demos must not blow up later
 # Noise on the clone's inputs while it learns, in their own scales. What tells 20 demos apart, or lets it repeat its
 # last motion, is blurred, and the offsets are not.
 _SCENE_BLUR, _POSE_BLUR, _TWIST_BLUR, _WRENCH_BLUR, _GYM_STATE_BLUR, _MOTION_BLUR = 0.3, 1.0, 0.5, 0.1, 0.2, 0.3
@@ -34,7 +34,7 @@ class HindsightEncoder(nn.Module):
 
     def __init__(self, spec: Spec, settings: NetworkSettings, backbone_size: int) -> None:
         super().__init__()
-        self._outside = bool(spec.outside)
+        self._is_gym = bool(spec.outside)
         self.register_buffer("state_centre", torch.zeros(spec.state_size))
         self.register_buffer("state_scale", physical_scales(spec))
         poses = [column for _, columns in spec.layout for column in range(columns.pose.start, columns.pose.stop)]
@@ -48,7 +48,7 @@ class HindsightEncoder(nn.Module):
         blur = torch.zeros(spec.state_size)
         if self.images is not None:
             # The fingers and the way that the task runs say which stage it is in.
-            self._stages = [columns.opening for arm, columns in spec.layout if arm.gripper] + [-1] * spec.two_way
+            self._stages = spec.stage_columns
             seen, width = self.images.size, LANDMARKS * len(self._poses)
             self.offsets = nn.Linear(seen, width << len(self._stages))
             self.scene = nn.Linear(seen, _SCENE_FEATURES)
@@ -65,7 +65,7 @@ class HindsightEncoder(nn.Module):
         return self.state_scale[self._poses].repeat(LANDMARKS)
 
     def calibrate(self, states: Tensor, actions: Tensor, next_states: Tensor) -> None:
-        """Take an outside state's scales, and its response to the actions, from the demos' N steps."""
+        """Take a Gymnasium state's scales, and its response to the actions, from the demos' N steps."""
         self.state_centre.copy_(states.mean(0))
         self.state_scale.copy_(states.std(0, correction=0).clamp(min=_MIN_SPREAD))
         moves, changes = actions[:, self._motion], (next_states - states) / self.state_scale
@@ -87,7 +87,7 @@ class HindsightEncoder(nn.Module):
         for column in self._stages:
             off, on = offsets.chunk(2, dim=1)
             offsets = torch.where(state[:, column, None] > FULLY_OPEN, on, off)
-        if self._outside:
+        if self._is_gym:
             # A fixed camera shows where a thing is, and the robot knows better where it is itself.
             offsets = offsets - (5 * self.own_place * scaled[:, None]).flatten(1)
         # The second copy spreads out the last millimetres, where the action must change the most.

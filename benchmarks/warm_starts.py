@@ -93,7 +93,7 @@ def offline(name: str, seed: int, with_demos: bool = True) -> dict[str, Any]:
 def go_online(name: str, seed: int, with_data: bool = True) -> dict[str, Any]:
     """Every snapshot of two robot-minutes. Run `offline_<name>` first."""
     folder = RUNS / f"{'online' if with_data else 'online_without_data'}_{name}-{seed}"
-    source = [f"init={RUNS}/offline_{name}-{seed}", *["data=null"] * (not with_data)]
+    source = [f"init={RUNS}/offline_{name}-{seed}", *([] if with_data else ["data=null"])]
     result = train(folder, seed, 2, *source, "log.snapshot_seconds=15")
     paths = [*sorted((ROOT / folder).glob("snapshots/*")), RunFolder(ROOT / folder).policy]
     policies = {round(Weights.read(path)[1]["robot_seconds"]): path for path in paths}
