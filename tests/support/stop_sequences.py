@@ -12,12 +12,12 @@ from helpers import ROOT, ManualClock
 from robot_rl.acting.status import ActorStatus
 from robot_rl.control.interruptions import InterruptionWatch
 from robot_rl.control.stop_latch import StopLatch
-from robot_rl.core.errors import RobotError
+from robot_rl.core.errors import RobotError, RobotRLError
 from robot_rl.core.state import ArmState, Reading, Stick
 from robot_rl.jobs.build import build_actor, build_controller
 from robot_rl.settings.loading import load_config
 
-TICK, EVENTS = 0.02, 12
+TICK, EVENTS, FAULTS_IN_A_ROW = 0.02, 12, 5
 CELLS = ("Unattended twin", "Unattended real arm", "Attended arm")
 PERSON, ACTOR, NOBODY = "a person", "the actor", "no stop"
 REMEDIES = ("confirm", "confirm", "confirm", "resume", "heal", "heal", "heal")
@@ -78,6 +78,7 @@ class Cell:
         # Few kinds in each, or nearly every sequence would hold one that takes a person.
         kinds = self._rng.choices(sorted(rules), k=self._rng.randint(1, 4))
         self._events = [self._rng.choice(self._rng.choice((kinds, REMEDIES))) for _ in range(EVENTS)]
+        self._mishaps = sum(event not in REMEDIES for event in self._events)
         self.clock, self._controller_clock = ManualClock(), ManualClock()  # two, since the actor can stall alone
         self._pose, self._silent, self._arm_fault, self._suspended = CONFIG.task.start, False, "", False
         self._stop_stands = self._took_person = False  # by the table alone, whatever the controller thinks
@@ -105,6 +106,11 @@ class Cell:
                 if unwind.args:
                     return unwind.args[0]
                 restarted = True
+            except RobotRLError as error:  # which ends the command, and the page allows after so many faults
+                if attended or "faults in a row" not in str(error) or self._mishaps <= FAULTS_IN_A_ROW:
+                    return "stuck"
+                self._counts["gave_up"] += 1
+                return ""
 
     # What the actor sees, as over ROS.
 
