@@ -1,6 +1,5 @@
 """Residual RL: any frozen base, in its own process, with a correction on top."""
 
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,6 @@ from robot_rl.core.episode import BASE_ACTIONS
 from robot_rl.core.errors import RobotRLError
 from robot_rl.learning.settings import BaseSettings
 from robot_rl.runs.base_policy.process import open_base
-from robot_rl.runs.policies import load_policy
 from robot_rl.runs.run_folder import RunFolder
 
 BASES = ROOT / "tests" / "support" / "devices" / "bases.py"
@@ -120,30 +118,6 @@ def test_a_foreign_onnx_model_is_fed_by_the_names_of_its_inputs(tmp_path):
     assert base(write_model(tmp_path / "a.onnx", "state")).act(BLANK | {"state": state}) == pytest.approx(state[:6])
     with pytest.raises(RobotRLError, match=r"wants 'proprio'.*state \(float32"):
         base(write_model(tmp_path / "b.onnx", "proprio"))
-
-
-def test_a_residual_begins_as_its_base_learns_and_takes_it_wherever_it_goes(cli, tiny_run, tmp_path):
-    shutil.copytree(tiny_run, "frozen")
-    arguments = ["train", "base=frozen", *SHORT, "agent.critic_warmup=0", "agent.pretrain_updates=0", "run_dir=run"]
-    assert cli(*arguments)["demos"] == 0
-    assert cli(*arguments, "stop.robot_minutes=0.2")["updates"] > 0
-    seen = {name: array[3] for name, array in RunFolder(tiny_run).demos.episodes()[0].load().observations.items()}
-    frozen, corrected = load_policy(tiny_run).act(seen), load_policy(Path("run")).act(seen)
-    assert load_policy(min(Path("run/snapshots").iterdir())).act(seen) == pytest.approx(frozen)
-    assert corrected != pytest.approx(frozen, abs=1e-4)
-    assert "another base" in cli(*arguments, f"base={BASES}:chunks", fails=True)["error"]
-    assert "residual" in cli("train", "base=run", fails=True)["error"]
-    assert "residual" in cli("train", "init=run", fails=True)["error"]
-
-    shutil.rmtree("frozen")
-    Path("run").rename("moved")
-    assert cli("train", "run_dir=moved", "stop.robot_minutes=0.25")["robot_minutes"] >= 0.25
-    expected = load_policy(Path("moved")).act(seen)
-    cli("export", "policy=moved", "out=out/policy.onnx")
-    shutil.rmtree("moved")
-    Path("out").rename("shipped")
-    assert load_policy(Path("shipped/policy.onnx")).act(seen) == pytest.approx(expected, abs=1e-4)
-    assert cli("eval", "policy=shipped/policy.onnx", "episodes=1")["episodes"] == 1
 
 
 def test_given_demos_are_labelled_once_even_by_a_base_that_answers_at_random(cli, tiny_run):

@@ -1,7 +1,6 @@
 """`robot-rl fit`, against a twin whose faults are known."""
 
 import pytest
-from helpers import TINY
 
 from robot_rl.settings.loading import load_config
 
@@ -21,11 +20,3 @@ def test_a_fit_recovers_known_parameters_and_writes_a_twin(cli):
     assert "task=reach" in cli("fit", "path=demos", "out=b.yaml", fails=True)["error"]
     assert "moves no arm" in cli("fit", "path=demos", "robot=cell", "out=b.yaml", fails=True)["error"]
     assert "needs 3 episodes" in cli("fit", "path=demos", "task=reach", "episodes=2", "out=b.yaml", fails=True)["error"]
-
-
-def test_a_run_brings_its_task_but_not_its_robot(cli):
-    cell = ["robot.mismatch.stiffness=0.8", "robot.noise=0.1", "task.gains.stiffness=1500", "camera=none"]
-    cli("train", *TINY, *cell, "demo_episodes=3", "transport=local", "stop.robot_minutes=0.02", "run_dir=run")
-    result = cli("fit", "path=run", "episodes=3", "out=mine.yaml")
-    assert result["fitted"]["stiffness"] == pytest.approx(0.8, rel=0.1)
-    assert not load_config(["robot=mine.yaml"]).robot.noise

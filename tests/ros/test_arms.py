@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 from geometry_msgs.msg import PoseStamped, WrenchStamped
-from helpers import POINT_ARM, WITH_PLUGINS, Command, unique_namespace
+from helpers import PATIENT, POINT_ARM, WITH_PLUGINS, Command, unique_namespace
 from hold_trials import HoldRig
 from outside_controller import Crisp, FziOnUr, bridged
 from probe import probing
@@ -74,6 +74,7 @@ def test_the_bridge_turns_the_wrench_sorts_the_joints_and_works_the_gripper(star
         start(
             "cell",
             *overrides,
+            *PATIENT,
             "task.gripper=true",
             "robot.tare=false",
             f"namespace={theirs}/ours",

@@ -58,27 +58,22 @@ def test_after_its_control_ends_the_arm_reports_a_fault_and_recovers_where_it_is
     assert norm(report.pose.position - here.position) < 0.002
 
 
-def test_the_hand_closes_and_opens(franka):
+def test_the_hand_closes_and_opens_and_after_an_obstruction_takes_the_next_command(simulator, franka, monkeypatch):
+    """On one connection: the simulator serves no second, and libfranka would wait for it for good."""
     robot = load_config(franka).robot
     hand = GuardedGripper(FrankaHand(robot.host, robot.gripper))
-    hand.set_target(0)
-    wait_for(lambda: hand.tick() < 0.05, 10)
-    hand.set_target(1)
-    assert wait_for(lambda: hand.tick() > 0.95, 10)
 
+    def move(opening, spare_seconds=60):  # on a busy machine the simulator falls behind real time
+        monkeypatch.setattr("robot_rl.drivers.franka._HAND_SPARE_SECONDS", spare_seconds)
+        hand.set_target(opening)
+        wait_for(lambda: (reading := hand.tick()) is None or abs(reading - opening) < 0.05)
+        return hand.problem
 
-def test_an_obstructed_hand_is_stopped_and_takes_the_next_command(simulator, franka, monkeypatch):
-    monkeypatch.setattr("robot_rl.drivers.franka._HAND_SPARE_SECONDS", 0.0)
-    robot = load_config(franka).robot
-    hand = GuardedGripper(FrankaHand(robot.host, robot.gripper))
+    assert [move(0), move(1), move(0)] == ["", "", ""]
     simulator[0].send_signal(OBSTRUCT_HAND)
     time.sleep(0.2)
-    hand.set_target(1)
-    wait_for(lambda: hand.tick() is None, 10)
-    assert "is obstructed" in hand.problem
-    monkeypatch.undo()
-    hand.set_target(0)
-    assert wait_for(lambda: hand.tick() < 0.05, 10)
+    assert "is obstructed" in move(1, spare_seconds=0)
+    assert not move(1)
 
 
 def test_an_arm_that_was_left_in_a_reflex_starts(simulator, franka):
