@@ -42,7 +42,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass
-class _Share:
+class _CellTotals:
     """What one cell has given."""
 
     episodes: int = 0
@@ -91,7 +91,7 @@ class Learner:
         self.received = self._store.discarded()
         """The ids of the episodes and notes that it has."""
         self._demos_complete = False
-        self._cells: defaultdict[str, _Share] = defaultdict(_Share)
+        self._cells: defaultdict[str, _CellTotals] = defaultdict(_CellTotals)
         self._metrics: dict[str, Tensor] = {}
         self._update_seconds: deque[float] = deque(maxlen=50)
         for stored in self._store.episodes():
@@ -187,8 +187,8 @@ class Learner:
             "metrics": {name: float(value) for name, value in self._metrics.items()},
             "rollbacks": self.rollbacks,
             "cells": {
-                name: {"episodes": share.episodes, "robot_minutes": round(share.robot_seconds / 60, 3)}
-                for name, share in self._cells.items()
+                name: {"episodes": totals.episodes, "robot_minutes": round(totals.robot_seconds / 60, 3)}
+                for name, totals in self._cells.items()
             },
         }
 
@@ -245,16 +245,16 @@ class Learner:
         due = self._offline_updates
         # As in WSRL, the first online batches are of the policy as it came, and not of a single episode.
         if replay.online_steps - replay.old_steps >= settings.warmup_steps:
-            due += int(rate * sum(share.robot_seconds for share in self._cells.values()))
+            due += int(rate * sum(totals.robot_seconds for totals in self._cells.values()))
         return max(0, due - self.updates)
 
     def _remember(self, episode_id: str, episode: Episode) -> None:
         self.replay.add(episode_id, episode)
         self.received.add(episode_id)
         if episode.info.purpose == "training" and not episode.info.old:
-            share = self._cells[episode.info.cell]
-            share.episodes += 1
-            share.robot_seconds = max(share.robot_seconds, episode.info.robot_seconds)
+            totals = self._cells[episode.info.cell]
+            totals.episodes += 1
+            totals.robot_seconds = max(totals.robot_seconds, episode.info.robot_seconds)
 
     def _roll_back(self) -> None:
         """The updates that follow draw other batches than those that led here."""

@@ -15,7 +15,7 @@ from robot_rl.data.link.authentication import Signer
 def exchange(outbox, inbox, stored, now):
     """One status and its answer, with nothing lost. Returns the bytes sent."""
     status = inbox.status()
-    message = outbox.next_message(now) if outbox.believe(status) else outbox.greeting(status)
+    message = outbox.next_message(now) if outbox.accept_status(status) else outbox.handshake(status)
     if message and (whole := inbox.receive(message)):
         stored[whole[0]] = whole[1]
     return len(message or "")
@@ -36,7 +36,7 @@ def test_the_episodes_of_three_cells_cross_a_lossy_link_intact_and_once(monkeypa
         statuses.append(inbox.status())
         for outbox in outboxes:
             status = statuses[-1] if rng.random() < 0.5 else statuses[rng.integers(len(statuses))]  # or a late one
-            message = outbox.next_message(now) if outbox.believe(status) else outbox.greeting(status)
+            message = outbox.next_message(now) if outbox.accept_status(status) else outbox.handshake(status)
             for _ in range(rng.integers(3) if message else 0):  # lost, delivered or doubled
                 if whole := inbox.receive(message):
                     assert whole[0] not in stored
@@ -67,10 +67,10 @@ def test_messages_recorded_in_an_earlier_run_achieve_nothing():
     outbox, inbox = transfer.Outbox("run", "cell"), transfer.Inbox("run", {})
     outbox.add(*transfer.note(demos=0))
     exchange(outbox, inbox, {}, 0)
-    assert outbox.believe(status := inbox.status())
+    assert outbox.accept_status(status := inbox.status())
     chunk = outbox.next_message(0)
-    assert not outbox.believe(status)
-    assert not transfer.Outbox("run", "cell").believe(status)
+    assert not outbox.accept_status(status)
+    assert not transfer.Outbox("run", "cell").accept_status(status)
     assert transfer.Inbox("run", {}).receive(chunk) is None
     assert inbox.receive(chunk)
     with pytest.raises(DataError, match="belongs to run run"):

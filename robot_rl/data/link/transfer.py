@@ -3,7 +3,7 @@
 A payload is an episode's file or a short note. It goes one chunk at a time, each repeated until the
 learner's status shows it, because a burst of large messages overruns DDS and stalls the sender.
 
-Each end draws a `session` id when it starts, and believes only what names that id. So no clock is
+Each end draws a `session` id when it starts, and accepts only what names that id. So no clock is
 needed to tell a message that was recorded earlier from a new one.
 """
 
@@ -42,7 +42,7 @@ class Outbox:
         self._payloads: dict[str, Callable[[], bytes]] = {}
         self._pending: dict[str, None] = {}
         self.status: Mapping[str, Any] = {}
-        """The newest that it believed."""
+        """The newest that it accepted."""
         self.refused: dict[str, str] = {}
         """The learner's reasons, by payload."""
         self._past_sessions: set[str] = set()
@@ -57,7 +57,7 @@ class Outbox:
         if payload_id not in self._payloads:
             self._payloads[payload_id], self._pending[payload_id] = load, None
 
-    def believe(self, status: Mapping[str, Any]) -> bool:
+    def accept_status(self, status: Mapping[str, Any]) -> bool:
         """Take a status, unless it is old or its learner has not heard this end yet."""
         if not self._is_heard(status) or status["session"] in self._past_sessions:
             return False
@@ -73,13 +73,13 @@ class Outbox:
             self._pending.pop(payload_id, None)
         return True
 
-    def greeting(self, status: Mapping[str, Any]) -> bytes | None:
-        """What to answer to a status that was not believed."""
+    def handshake(self, status: Mapping[str, Any]) -> bytes | None:
+        """What to answer to a status that was not accepted."""
         ours = status.get("run_id") == self._sender["run_id"]
         return self._pack({}, {}) if ours and not self._is_heard(status) else None
 
     def next_message(self, now: float) -> bytes | None:
-        """What to publish now, given the last status that was believed."""
+        """What to publish now, given the last status that was accepted."""
         if not (self._pending and self.status):
             return None
         payload_id = next(iter(self._pending))

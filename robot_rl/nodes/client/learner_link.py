@@ -92,8 +92,8 @@ class RosLink:
             return  # the uplink says so
         outbox, now = self._outbox, self._node.clock.steady()
         refused_before = len(outbox.refused)
-        if not outbox.believe(status):
-            self._publish(outbox.greeting(status))
+        if not outbox.accept_status(status):
+            self._publish(outbox.handshake(status))
             return
         if status["session"] != self._fitting_session:
             self._node.config.spec.require_same(Spec.model_validate(status["spec"]), "The learner")
