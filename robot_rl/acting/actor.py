@@ -106,6 +106,8 @@ class Actor:
             ending = self._ask_verdict()
         self.status.phase, self.status.attempt.ending = "between", ending or "discard"
         self._env.finish(ending == "success")
+        if ending is None:
+            self.requests.review.note(self.status.attempt)
         if ending is None or not recorder:
             return None
         episode = recorder.finish(
@@ -123,6 +125,7 @@ class Actor:
             episode.extras.update(planner.notes(len(recorder), recorder.observations[-1]))
         self._check_rate(episode)
         self.status.attempt.reward = float(episode.rewards.sum())
+        self.requests.review.note(self.status.attempt, float(episode.rewards[:-1].sum()))
         self.progress.history.append(episode.info)
         self.on_episode(policy, episode)
         return episode

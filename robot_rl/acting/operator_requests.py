@@ -1,13 +1,15 @@
 """What the operator has asked for, through the `operator/*` services and the buttons."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Literal, cast, get_args
 
-from robot_rl.acting.status import ActorStatus
+from robot_rl.acting.status import ActorStatus, Attempt
+from robot_rl.core.episode import EpisodeInfo
 from robot_rl.core.errors import RobotError
 
 Verdict = Literal["success", "failure", "discard"]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 REQUESTS = ("start", "pause", "resume", "success", "failure", "discard", "confirm")
 
 
@@ -17,10 +19,16 @@ class EpisodeReview:
     def __init__(self) -> None:
         self.episode: str | None = None
         """The id of the one that can still be marked."""
-        self._succeeded = False
+        self.last: Attempt | None = None
+        """The last one that ended, stored or not, as it now stands."""
+        self._succeeded, self._reward_if_failed = False, 0.0
         self.discards: list[str] = []
         self.false_successes: list[str] = []
         """Like `discards`, ids that the job removes once their mark is on the disk."""
+
+    def note(self, attempt: Attempt, reward_if_failed: float = 0.0) -> None:
+        """Another episode has ended, so the one before is closed."""
+        self.episode, self.last, self._reward_if_failed = None, attempt, reward_if_failed
 
     def offer(self, episode: str, succeeded: bool = False) -> None:
         """Open a stored episode to review. If it `succeeded`, a `failure` takes that back."""
@@ -28,6 +36,17 @@ class EpisodeReview:
 
     def close(self) -> None:
         self.episode = None
+
+    def follow(self, kept: Iterable[tuple[str, EpisodeInfo]]) -> None:
+        """Take up what the episode browser did to the last one. `kept` are the ids and headers that the job keeps."""
+        if not (last := self.last):
+            return
+        if found := next((each for each in kept if each[1].index == last.index), None):
+            self.offer(found[0], found[1].success)
+            self._show(found[1].ending)
+        elif self.episode:
+            self._show("failure" if last.ending == "failure" else "discard")
+            self.close()
 
     @property
     def verdicts(self) -> list[str]:
@@ -40,6 +59,7 @@ class EpisodeReview:
         episode = self.episode
         if not episode or verdict not in self.verdicts:
             raise RobotError(f"There is no episode to mark as {verdict}.")
+        self._show(verdict)
         if verdict == "failure":
             self.false_successes.append(episode)
             self._succeeded = False
@@ -47,6 +67,11 @@ class EpisodeReview:
         self.discards.append(episode)
         self.close()
         return f"Discarded the last episode, {episode}."
+
+    def _show(self, ending: str) -> None:
+        if self.last and self.last.ending != ending:
+            self.last.ending = ending
+            self.last.reward = 1.0 if ending == "success" else self._reward_if_failed
 
 
 class OperatorRequests:
@@ -61,7 +86,7 @@ class OperatorRequests:
     @property
     def verdicts(self) -> list[str]:
         """Those that make sense now, for the episode under way or else for the last one."""
-        return list(get_args(Verdict)) if self._status.takes_verdict else self.review.verdicts
+        return list(VERDICTS) if self._status.takes_verdict else self.review.verdicts
 
     def request(self, name: str) -> str:
         """Take one of `REQUESTS` and say what it does. Raises `RobotError` if it makes no sense now."""
@@ -80,6 +105,20 @@ class OperatorRequests:
             self.verdict = cast(Verdict, name)
             return f"The episode ends: {name}."
         return self.review.mark(name)
+
+    def judge(self, verdict: Verdict, index: int) -> str:
+        """Take a verdict for the episode with this index and no other, and say what it does. A repeat does nothing.
+
+        Raises `RobotError` unless that is the one under way, or the last one and open to this verdict.
+        """
+        last = self.review.last
+        if self._status.takes_verdict and self._status.attempt.index == index:
+            self.verdict = verdict
+        elif not (last and last.index == index and verdict in (last.ending, *self.review.verdicts)):
+            raise RobotError(f"Episode {index} is over, and stays as it is. If it is stored, mark it under Episodes.")
+        elif verdict != last.ending:
+            self.review.mark(verdict)
+        return f"Episode {index} is {'discarded' if verdict == 'discard' else f'a {verdict}'}."
 
     def press(self, requests: Sequence[str], grips: bool = False) -> str:
         """Take the first of a button's requests that makes sense now, and say what it does.

@@ -12,8 +12,9 @@ from robot_rl.cli.arguments import TRAINING_KEYS, only_paths, refuse_unused, req
 from robot_rl.core import signals
 from robot_rl.core.episode import Episode
 from robot_rl.core.errors import ConfigError, DataError, RobotRLError, unknown_choice
-from robot_rl.data.episodes import EpisodeStore, StoredEpisode
+from robot_rl.data.episodes import NOTE, EpisodeStore, StoredEpisode
 from robot_rl.data.recrop import recrop
+from robot_rl.data.revisions import notes_on
 from robot_rl.data.summary import summarise
 from robot_rl.jobs.exporting import FORMATS, Exporter
 from robot_rl.jobs.importing import OWN_KEYS, Importer, WithoutTask, checked
@@ -75,7 +76,11 @@ def _recrop(arguments: Sequence[str]) -> dict[str, Any]:
     if not overrides or not all(override.startswith("camera") for override in overrides):
         raise ConfigError("robot-rl data recrop takes path=, out=, and the new views as camera= or camera.* keys.")
     found, views = _find(paths), load_config(overrides).camera.views
-    return _store((recrop(stored, views) for stored in found), paths)
+    coarse: set[str] = set()
+    result = _store((recrop(stored, views, coarse.add) for stored in found), paths, notes_on(found))
+    for name in sorted(coarse):
+        _log.warning("With no uncropped video, '%s' was cut from the old view, and is coarser than a live one.", name)
+    return result
 
 
 def _relabel(arguments: Sequence[str]) -> dict[str, Any]:
@@ -85,7 +90,7 @@ def _relabel(arguments: Sequence[str]) -> dict[str, Any]:
         raise ConfigError("robot-rl data relabel takes path=, out=, the new reward=, and task= if that needs its goal.")
     found = _find(paths)
     relabeller = Relabeller(paths["path"], found, overrides)
-    return _store(map(relabeller.apply, found), paths) | relabeller.changes
+    return _store(map(relabeller.apply, found), paths, notes_on(found)) | relabeller.changes
 
 
 def _take_out(arguments: Sequence[str], keys: Sequence[str]) -> tuple[dict[str, str], list[str]]:
@@ -106,13 +111,16 @@ def _find(paths: Mapping[str, Path]) -> list[StoredEpisode]:
     return found
 
 
-def _store(episodes: Iterable[Episode], paths: Mapping[str, Path]) -> dict[str, Any]:
+def _store(episodes: Iterable[Episode], paths: Mapping[str, Path], notes: Sequence[str] = ()) -> dict[str, Any]:
+    """`notes` has one text for each episode, if any."""
     out, said_at = required(paths, "out", "the folder for the new episodes"), time.monotonic()
     with _whole_or_not(out) as scratch:
         store = EpisodeStore(scratch)
         for count, episode in enumerate(episodes, 1):
             _check_signals()
-            store.add(episode)
+            stored = store.add(episode)
+            if notes and notes[count - 1]:
+                store.mark(stored.id, NOTE, text=notes[count - 1])
             if time.monotonic() - said_at > _PROGRESS_SECONDS:
                 _log.info("%d episodes so far.", count)
                 said_at = time.monotonic()

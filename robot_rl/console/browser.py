@@ -6,7 +6,8 @@ from aiohttp import web
 from pydantic import Field
 
 from robot_rl.console import playback
-from robot_rl.console.library import Library, Verdict
+from robot_rl.console.library import Library
+from robot_rl.console.verdicts import Verdict
 from robot_rl.core.episode import Episode
 from robot_rl.core.settings import Settings
 from robot_rl.core.spec import CropBox
@@ -53,7 +54,9 @@ def browser_routes(library: Library) -> list[web.RouteDef]:
 
     async def crop_keys(request: web.Request) -> web.Response:
         crops = _Crops.model_validate_json(await request.read()).crops
-        return web.json_response({"keys": playback.crop_keys((await load(request)).info.spec, crops)})
+        keys = playback.crop_keys((await load(request)).info.spec, crops)
+        folder = await asyncio.to_thread(library.folder_of, request.match_info["id"])
+        return web.json_response({"keys": keys, "command": playback.recrop_command(folder, keys)})
 
     async def judge(request: web.Request) -> web.Response:
         verdict = _Judgement.model_validate_json(await request.read()).verdict

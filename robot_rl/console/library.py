@@ -1,45 +1,45 @@
 """The episodes that the browser lists, and the operator's later verdicts on them."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from robot_rl.acting.rewards.relabel import as_failure, as_success
-from robot_rl.core.episode import Episode, EpisodeInfo
+from robot_rl.console.verdicts import Verdict, apply_verdict, earlier_result
+from robot_rl.core.episode import Episode
 from robot_rl.core.errors import DataError
-from robot_rl.data.episodes import DISCARD, FALSE_SUCCESS, NOTE, RESTORE, EpisodeStore, StoredEpisode
+from robot_rl.data import container
+from robot_rl.data.doubts import doubt_about, usual_steps
+from robot_rl.data.episodes import NOTE, EpisodeStore, StoredEpisode
+from robot_rl.data.revisions import group_revisions, notes_by_id
 
-Verdict = Literal["discard", "restore", "success", "failure"]
+# Not the policy's version, since trials are judged blind.
+_SHOWN = {"task", "purpose", "index", "steps", "ending", "takeover_steps", "peak_force", "operators"}
+
+
+@dataclass
+class _File:
+    stored: StoredEpisode
+    version: tuple[int, int]
+    """Its size and time of change, by which a file that was damaged or mended is read again."""
+    damage: str = ""
 
 
 class Library:
-    """Some folders of episodes, which a running job may be adding to. Its calls block, and may come from any thread.
-
-    A file never changes and a mark is never taken back. So a new label, or a discard undone, is the next revision of
-    the episode: a copy, with a mark that leaves the earlier one out.
-    """
+    """Some folders of episodes, which a running job may be adding to. Its calls block, and may come from any thread."""
 
     def __init__(self, stores: Mapping[str, EpisodeStore]) -> None:
         self._stores, self._lock = stores, threading.RLock()
-        self._headers: dict[Path, StoredEpisode] = {}
+        self._files: dict[Path, _File] = {}
         self._loaded: tuple[str, Episode] | None = None
         self.changes = 0
 
     def listing(self) -> dict[str, list[Any]]:
         """`episodes`, with one row for each but its earlier revisions, and the errors of `damaged` files."""
-        rows: list[dict[str, Any]] = []
         damaged: list[str] = []
         with self._lock:
-            for name, store in self._stores.items():
-                left_out = store.discarded()
-                notes = [mark for mark in store.marks() if mark["mark"] == NOTE]
-                for revisions in self._attempts(store, damaged):
-                    ids = {stored.id for stored in revisions}
-                    note = next((str(mark.get("text", "")) for mark in reversed(notes) if mark["id"] in ids), "")
-                    kept = [stored for stored in revisions if stored.id not in left_out]
-                    rows += [_row(stored, name, note, not kept) for stored in kept or revisions[-1:]]
+            rows = [row for name, store in self._stores.items() for row in self._rows(name, store, damaged)]
         return {"episodes": rows, "damaged": damaged}
 
     def load(self, episode_id: str) -> Episode:
@@ -47,8 +47,17 @@ class Library:
         with self._lock:
             if not (self._loaded and self._loaded[0] == episode_id):
                 self._loaded = None
-                self._loaded = episode_id, self._find(episode_id)[1].load_with_videos(required=False)
+                file = self._files[self._find(episode_id)[1].path]
+                try:
+                    self._loaded, file.damage = (episode_id, file.stored.load_with_videos(required=False)), ""
+                except DataError as error:
+                    file.damage = str(error)
+                    raise
             return self._loaded[1]
+
+    def folder_of(self, episode_id: str) -> Path:
+        with self._lock:
+            return self._find(episode_id)[0].folder
 
     def note(self, episode_id: str, text: str) -> None:
         with self._lock:
@@ -56,42 +65,40 @@ class Library:
             self.changes += 1
 
     def judge(self, episode_id: str, verdict: Verdict) -> str:
-        """Returns the id of the episode as it now stands. Raises `DataError` if the verdict does not apply."""
+        """Returns the id of the episode as it now stands. Raises `DataError` if the verdict does not apply.
+
+        It is applied whole or not at all, and a repeat changes nothing.
+        """
         with self._lock:
             store, stored = self._find(episode_id)
-            revisions = next(each for each in self._attempts(store, []) if episode_id in (one.id for one in each))
-            left_out = store.discarded()
-            kept = [each.id for each in revisions if each.id not in left_out]
-            if bool(kept) if verdict == "restore" else episode_id not in kept:
-                raise DataError("This episode has been marked since it was listed. Choose it again.")
-            if verdict == "discard":
-                store.discard(episode_id)
-            else:
-                episode_id = self._revise(store, stored, revisions, verdict)
+            revisions = next(group for group in group_revisions(self._read(store, [])) if stored in group)
+            if result := earlier_result(store, stored, revisions, verdict):
+                return result
+            result = apply_verdict(store, stored, revisions, verdict)
             self.changes += 1
-            return episode_id
+            return result
 
-    def _revise(
-        self, store: EpisodeStore, stored: StoredEpisode, revisions: list[StoredEpisode], verdict: Verdict
-    ) -> str:
-        info, episode = stored.info, self.load(stored.id)
-        if verdict != "restore" and info.spec.outside:
-            raise DataError("This episode's rewards are not an arm's 1 for success, so it cannot be relabelled.")
-        if verdict == info.ending:
-            raise DataError(f"This episode is a {verdict} already.")
-        if verdict == "failure" and info.purpose == "demo":  # as in `record`: no policy should clone it
-            store.mark(stored.id, FALSE_SUCCESS if info.success else DISCARD)
-            return stored.id
-        if verdict != "restore":
-            episode = as_success(episode) if verdict == "success" else as_failure(episode)
-        # The copy comes first, because a running job looks at the folder when its marks change.
-        copy = store.add(episode.revised(revisions[-1].info.revision + 1))
-        if copy.info.success:  # what was called a false success must no longer teach a classifier so
-            for earlier in {each.id for each in store.false_successes()} & {each.id for each in revisions}:
-                store.discard(earlier)
-        mark = RESTORE if verdict == "restore" else FALSE_SUCCESS if info.success else DISCARD
-        store.mark(stored.id, mark, revision=copy.id)
-        return copy.id
+    def _rows(self, folder: str, store: EpisodeStore, damaged: list[str]) -> list[dict[str, Any]]:
+        found, left_out = self._read(store, damaged), store.discarded()
+        groups = group_revisions(found)
+        notes = notes_by_id(groups, store.marks())
+        usual = usual_steps(stored.info for stored in found if stored.id not in left_out)
+        rows = []
+        for revisions in groups:
+            kept = [stored for stored in revisions if stored.id not in left_out]
+            for place, stored in enumerate(kept or revisions[-1:]):
+                about = {
+                    "id": stored.id,
+                    "key": f"{folder}/{revisions[0].id}/{place}",  # unlike the id, it outlasts a verdict
+                    "folder": folder,
+                    "note": notes.get(stored.id, ""),
+                    "discarded": not kept,
+                    "first_ending": revisions[0].info.ending,
+                    "damage": self._files[stored.path].damage,
+                    "doubt": doubt_about(stored.info, usual) if kept else "",
+                }
+                rows.append(stored.info.model_dump(include=_SHOWN) | about)
+        return rows
 
     def _find(self, episode_id: str) -> tuple[EpisodeStore, StoredEpisode]:
         for store in self._stores.values():
@@ -100,33 +107,29 @@ class Library:
                     return store, stored
         raise DataError("There is no such episode.")
 
-    def _attempts(self, store: EpisodeStore, damaged: list[str]) -> list[list[StoredEpisode]]:
-        """The revisions of each episode, oldest first."""
-        attempts = defaultdict(list)
-        for stored in self._read(store, damaged):
-            attempts[_attempt(stored.info)].append(stored)
-        # Training's own copy of a false success has the revision of its original.
-        return [sorted(each, key=lambda s: (s.info.revision, not s.info.success)) for each in attempts.values()]
-
     def _read(self, store: EpisodeStore, damaged: list[str]) -> list[StoredEpisode]:
-        """One damaged file must not hide the others."""
+        """One damaged file must not hide the others. One whose header is sound is listed, and can be discarded."""
         found = {}
         for path in store.paths():
             try:
-                stored = self._headers[path] = self._headers.get(path) or StoredEpisode.at(path)
-                found[stored.id] = stored
+                file = self._file(path)
             except DataError as error:
                 damaged.append(str(error))
+                continue
+            found[file.stored.id] = file.stored
+            if file.damage:
+                damaged.append(file.damage)
         return list(found.values())
 
-
-def _attempt(info: EpisodeInfo) -> tuple[object, ...]:
-    """What an episode's revisions share."""
-    return info.purpose, info.index, info.start_seed, tuple(info.start_pose), info.steps, info.robot_seconds
-
-
-def _row(stored: StoredEpisode, folder: str, note: str, discarded: bool) -> dict[str, Any]:
-    """Without the policy's version, since trials are judged blind."""
-    shown = {"task", "purpose", "index", "steps", "ending", "takeover_steps", "peak_force", "operators"}
-    row = stored.info.model_dump(include=shown)
-    return row | {"id": stored.id, "folder": folder, "note": note, "discarded": discarded}
+    def _file(self, path: Path) -> _File:
+        with container.reading(path):
+            status = path.stat()
+        version = status.st_size, status.st_mtime_ns
+        if path not in self._files or self._files[path].version != version:
+            file = self._files[path] = _File(StoredEpisode.at(path), version)
+            try:
+                with container.reading(path):
+                    container.check_size(path)
+            except DataError as error:
+                file.damage = str(error)
+        return self._files[path]

@@ -37,7 +37,7 @@ class Cell(Protocol):
 
     def publish_stick(self, arm: int, axes: Sequence[float], grip: bool) -> None: ...
 
-    async def ask(self, request: str) -> str:
+    async def ask(self, request: str, episode: int | None = None) -> str:
         """Carry a request out, and return the answer. Raises `RobotError` if it is refused or unanswered."""
 
 
@@ -63,7 +63,9 @@ class Push(Settings):
 
 class Request(Settings):
     type: Literal["request"]
-    name: Literal["stop", "release", "start", "pause", "resume", "confirm", "success", "failure", "discard"]
+    name: Literal["stop", "release", "continue", "start", "pause", "resume", "confirm", "success", "failure", "discard"]
+    episode: int | None = Field(None, ge=0)
+    """The index of the one that a verdict is for."""
 
 
 _MESSAGE: TypeAdapter[Seen | Drive | Push | Request] = TypeAdapter(
@@ -89,10 +91,17 @@ class Live:
         # A stop has a second way in, for a page whose socket is down.
         self.routes = [web.get("/live", self._attend), web.post("/stop", self._stop)]
 
-    async def end(self) -> None:
-        """Close the pages' sockets in order, by which they tell the job's end from a lost connection."""
+    async def end(self, farewell: Mapping[str, Any] | None = None) -> None:
+        """Close the pages' sockets in order. A `farewell` says that the job has finished, and is what they keep."""
+
+        async def close(socket: web.WebSocketResponse) -> None:
+            if farewell is not None:
+                with contextlib.suppress(ConnectionError, asyncio.TimeoutError):
+                    await asyncio.wait_for(socket.send_json({**farewell, "type": "finished"}), _CLOSE_SECONDS)
+            await socket.close(code=WSCloseCode.GOING_AWAY)
+
         self.driving.leave(self.driving.driver)
-        await asyncio.gather(*(page.socket.close(code=WSCloseCode.GOING_AWAY) for page in self._pages))
+        await asyncio.gather(*(close(page.socket) for page in self._pages))
 
     async def _stop(self, request: web.Request) -> web.Response:
         self.driving.release()
@@ -135,7 +144,7 @@ class Live:
         elif isinstance(message, Request):
             if message.name == "stop":
                 self.driving.release()
-            self._soon(self._ask(page, message.name))
+            self._soon(self._ask(page, message))
         elif message.arm < self._arms:
             self.driving.push(page, message.arm, message.axes, message.grip, message.seen)
 
@@ -143,11 +152,11 @@ class Live:
         self._tasks.add(task := asyncio.create_task(work))  # the loop itself keeps only a weak reference
         task.add_done_callback(self._tasks.discard)
 
-    async def _ask(self, page: _Page, name: str) -> None:
+    async def _ask(self, page: _Page, request: Request) -> None:
         try:
-            await self._answer(page, name, await self._cell.ask(name), True)
+            await self._answer(page, request.name, await self._cell.ask(request.name, request.episode), True)
         except RobotError as error:
-            await self._answer(page, name, str(error), False)
+            await self._answer(page, request.name, str(error), False)
 
     async def _answer(self, page: _Page, name: str, text: str, done: bool) -> None:
         with contextlib.suppress(ConnectionError):
@@ -167,7 +176,9 @@ class Live:
                     for name, picture in pictures.items():
                         if picture is not shown.get(name):
                             await page.socket.send_bytes(name.encode() + b"\n" + picture)
-                own = {"type": "state", "at": cell.clock.steady(), "driving": page is self.driving.driver}
+                driver = self.driving.driver
+                own = {"type": "state", "at": cell.clock.steady(), "driving": page is driver}
+                own["another_drives"] = driver not in (None, page)
                 await page.socket.send_str(_to_json(cell.state() | own))
                 await asyncio.sleep(_STATE_SECONDS)
                 await page.ready.wait()  # until the socket closes, which its heartbeat sees to

@@ -1,8 +1,10 @@
 """One stored episode as the browser shows it: its traces, its frames, and what other crops would make of them."""
 
 import io
+import itertools
 import shlex
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from PIL import Image as Pillow
 
 from robot_rl.core.episode import Episode
 from robot_rl.core.errors import DataError, unknown_choice
-from robot_rl.core.frames import cut_view, from_jpeg
+from robot_rl.core.frames import crop_within, cut_view, from_jpeg
 from robot_rl.core.spec import STATE, CameraSpec, CropBox, Spec
 from robot_rl.core.state import Image
 
@@ -69,11 +71,9 @@ def picture(episode: Episode, name: str, step: int, whole: bool, crop: CropBox |
         return to_png(stored), "image/png"
     if video:
         return to_png(cut_view(from_jpeg(video[step]), view.model_copy(update={"crop": crop}))), "image/png"
-    corner, size = np.tile(view.crop[:2], 2), np.tile(np.subtract(view.crop[2:], view.crop[:2]), 2)
-    inner = (np.array(crop) - corner) / size
-    if inner.min() < -1e-6 or inner.max() > 1 + 1e-6:
+    if not (inner := crop_within(crop, view.crop)):
         raise DataError(f"There is no uncropped video, so a crop must lie within the view '{name}'.")
-    return to_png(cut_view(stored, view.model_copy(update={"crop": tuple(inner.clip(0, 1))}))), "image/png"
+    return to_png(cut_view(stored, view.model_copy(update={"crop": inner}))), "image/png"
 
 
 def crop_keys(spec: Spec, crops: Mapping[str, CropBox]) -> str:
@@ -86,6 +86,14 @@ def crop_keys(spec: Spec, crops: Mapping[str, CropBox]) -> str:
             keys.append(f"camera.crops.{name}.source={view.source}")
         keys.append(f"camera.crops.{name}.box=[{','.join(map(repr, crops.get(name, view.crop)))}]")
     return shlex.join(keys)
+
+
+def recrop_command(folder: Path, keys: str) -> str:
+    """Copies the folder's episodes, with the views of `crop_keys`, to a new folder beside it."""
+    folder = folder.resolve()
+    names = (folder.with_name(f"{folder.name}_crop{number}") for number in itertools.count(1))
+    out = next(name for name in names if not name.exists())
+    return f"{shlex.join(['robot-rl', 'data', 'recrop', f'path={folder}', f'out={out}'])} {keys}"
 
 
 def _view(spec: Spec, name: str) -> CameraSpec:

@@ -16,19 +16,30 @@ _WAITS = {
     "finished": ("Finished", "The arm holds."),
 }
 _STARTS = {"needs_start": "start", "needs_confirm": "confirm"}
+_REACTION_SECONDS = 1.5  # of a policy's episode, in which a hand may still be on its way to judge the last
 
 
 class Control(NamedTuple):
-    """`kind` is `unknown`, `stopped`, `reset`, `person`, `simulated`, `policy`, `waiting` or `hold`."""
+    """`kind` is `unknown`, `stopped`, `reset`, `person`, `simulated`, `policy`, `waiting`, `hold` or `ended`."""
 
     kind: str
     title: str
     detail: str
+    invites_input: bool = False
+    """Whether `detail` asks for teleop input, which not every page can give."""
 
 
-def who_has_control(controllers: Sequence[Status], actor: Status) -> Control:
-    """The controllers know what moves the arms. The actor knows only on whose behalf it commands."""
+FINISHED = Control("ended", "Finished", "The job has ended. Its result is in the terminal.")
+
+
+def who_has_control(controllers: Sequence[Status], actor: Status, ending: bool = False) -> Control:
+    """The controllers know what moves the arms. The actor knows only on whose behalf it commands.
+
+    While the job is `ending`, its nodes fall silent one by one, and only motion is news.
+    """
     modes, phase = {controller.get("mode") for controller in controllers}, actor.get("phase")
+    if ending and not modes & {"command", "reset"}:
+        return FINISHED
     if None in modes:
         return Control("unknown", "No controller", "Nothing is heard from the controller, so a stop may not reach it.")
     if "stopped" in modes:
@@ -42,7 +53,7 @@ def who_has_control(controllers: Sequence[Status], actor: Status) -> Control:
     if "command" in modes and not actor:
         return Control("policy", "Another program", "It sends the arm commands, and no actor is running.")
     if phase in _WAITS:
-        return Control("hold" if phase == "finished" else "waiting", *_WAITS[phase])
+        return Control("hold" if phase == "finished" else "waiting", *_WAITS[phase], phase == "needs_stick")
     if phase == "needs_confirm":
         return Control("waiting", "Confirm to go on", actor["message"])
     return Control("hold", "Holding", actor["message"] if actor else "No actor is running, so teleop moves nothing.")
@@ -60,14 +71,14 @@ def _stopped(controller: Status, actor: Status) -> Control:
 def _acting(actor: Status) -> Control:
     source = actor["episode"]["operator"]
     if actor["awaits_push"]:
-        return Control("waiting", "Your turn", "The demonstration begins with your first input.")
+        return Control("waiting", "Your turn", "The demonstration begins with your first input.", True)
     if source == SIMULATED_OPERATOR:
-        return Control("simulated", "Simulated operator", "It has the arm. Your own input outranks it.")
+        return Control("simulated", "Simulated operator", "It has the arm. Your own input outranks it.", True)
     if source:
         return Control("person", "Operator in control", f"Through {'the console' if source == CONSOLE else source}.")
     if actor["episode"]["demonstrating"]:
         return Control("person", "Demonstrating", "There is no input, so the arm stays where it is.")
-    return Control("policy", "Policy in control", "Any teleop input takes over.")
+    return Control("policy", "Policy in control", "Any teleop input takes over.", True)
 
 
 def offered(controllers: Sequence[Status], actor: Status) -> dict[str, str]:
@@ -75,5 +86,22 @@ def offered(controllers: Sequence[Status], actor: Status) -> dict[str, str]:
     if not actor or actor["phase"] == "finished":
         return {"start": "release"} if any(each.get("mode") == "stopped" for each in controllers) else {}
     start = _STARTS.get(actor["phase"], "resume" if actor["paused"] else "")
+    stops = [each for each in controllers if each.get("mode") == "stopped"]
+    # An actor that waits has not met the stop, so it would ask for a confirmation only after the start.
+    if stops and actor["phase"] in ("paused", "needs_start") and all(each["stopped_by_request"] for each in stops):
+        start = "continue"
     others = actor["verdicts"] if actor["paused"] else [*actor["verdicts"], "pause"]
     return {name: name for name in others} | ({"start": start} if start else {})
+
+
+def verdict_targets(actor: Status, period: float) -> dict[str, dict[str, Any]]:
+    """For each verdict that makes sense now, the `index` of its episode, and whether that is the `last` one."""
+    if not actor or actor["phase"] == "finished":
+        return {}
+    episode, last = actor["episode"], actor.get("last")
+    for_last = {name: {"index": last["index"], "last": True} for name in last["verdicts"]} if last else {}
+    if "success" not in actor["verdicts"]:
+        return for_last
+    for_this = {name: {"index": episode["index"], "last": False} for name in actor["verdicts"]}
+    just_begun = actor["phase"] == "acting" and episode["steps"] * period < _REACTION_SECONDS
+    return for_this | for_last if just_begun and not episode["demonstrating"] else for_this

@@ -71,7 +71,10 @@ class TeleopMux:
         self.has_moved = False
         self.console_is_device = False
         """Otherwise the console may take over, but vouches for no device: not by a push, and not by reporting."""
+        self.tap_seconds = 0.0
+        """For how long a console's push waits for a step to act on it, since a tap can be shorter than a step."""
         self._grip = Stick()
+        self._tap: tuple[Stick, float] | None = None  # and when it began
         self._sources: dict[str, _Source] = {}
         self._person_at = -math.inf
 
@@ -92,6 +95,8 @@ class TeleopMux:
         if not any(before) or now - known.heard_at > self._timeout:
             known.pushed_at = now
             known.stick = Stick(np.array(values), source, stamp)
+            if source == CONSOLE and active:
+                self._tap = known.stick, now
         elif values != before:
             known.stick = Stick(np.array(values), source, stamp)
         known.heard_at = now
@@ -107,6 +112,8 @@ class TeleopMux:
             for name, source in self._live().items()
             if source.stick.active and not (person and name == SIMULATED_OPERATOR)
         ]
+        if not pushed and self._tap and self._clock.steady() - self._tap[1] < self.tap_seconds:
+            return replace(self._tap[0], grip=self._grip.grip)
         if not pushed:
             return self._grip
         return replace(max(pushed, key=lambda source: source.pushed_at).stick, grip=self._grip.grip)
@@ -114,10 +121,11 @@ class TeleopMux:
     def forget(self) -> None:
         """Drop every source's input, until it reports again."""
         self._sources.clear()
+        self._tap = None
 
     def clear_grip(self) -> None:
-        """Forget the gripper's button, once it has been acted on."""
-        self._grip = Stick()
+        """Forget the gripper's button and a tap, once they have been acted on."""
+        self._grip, self._tap = Stick(), None
 
     @property
     def alive(self) -> bool:

@@ -73,6 +73,17 @@ def read_header(path: Path, kind: str) -> tuple[str, dict[str, Any]]:
     return envelope["id"], envelope["header"]
 
 
+def check_size(path: Path) -> None:
+    """Refuse a file that is not as long as its header says. Call it inside `reading`, after `read_header`."""
+    with path.open("rb") as file:
+        size = _header_size(file.read(8))
+        entries = json.loads(file.read(size))
+    ends = [entry["data_offsets"][1] for name, entry in entries.items() if name != "__metadata__"]
+    expected, found = 8 + size + max(ends, default=0), path.stat().st_size
+    if found != expected:
+        raise DataError(f"it is damaged or cut short: it has {found} bytes, and should have {expected}")
+
+
 @contextmanager
 def reading(source: object) -> Iterator[None]:
     """Turn any fault in what is being read into one `DataError` that names `source`."""

@@ -6,6 +6,7 @@ import logging
 import os
 import re
 import zlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,11 @@ class StoredEpisode:
                 if required or path.exists():
                     videos[source] = _read_video(path, index)
         return replace(episode, videos=videos)
+
+    def delete(self) -> None:
+        """Take back an `EpisodeStore.add` that nothing refers to yet."""
+        for path in [self.path, *self.path.parent.glob(_video_path(self.path, "*").name)]:
+            path.unlink(missing_ok=True)
 
 
 def _video_path(episode: Path, source: str) -> Path:
@@ -154,17 +160,25 @@ class EpisodeStore:
 
     def mark(self, episode_id: str, mark: str, **details: object) -> None:
         """Append a record about an episode, and sync it to disk."""
+        self.mark_together([{"id": episode_id, "mark": mark, **details}])
+
+    def mark_together(self, records: Sequence[Mapping[str, object]]) -> None:
+        """Append all of the records, or none if the disk refuses. Each begins with its `id`."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        with (self.folder / _MARKS).open("a+b") as marks:
+        with (self.folder / _MARKS).open("a+b", buffering=0) as marks:
             fcntl.flock(marks, fcntl.LOCK_EX)  # the episode browser appends too
             marks.seek(0)
-            content = _whole_lines(marks.read())
+            content = _whole_lines(marks.readall())
             marks.truncate(len(content))
-            if content and not content.endswith(b"\n"):
-                marks.write(b"\n")
-            marks.write(json.dumps({"id": episode_id, "mark": mark, **details}).encode() + b"\n")
-            marks.flush()
-            os.fsync(marks.fileno())
+            lines = b"\n" if content and not content.endswith(b"\n") else b""
+            lines += b"".join(json.dumps(record).encode() + b"\n" for record in records)
+            try:
+                while lines:
+                    lines = lines[marks.write(lines) :]
+                os.fsync(marks.fileno())
+            except OSError:
+                marks.truncate(len(content))
+                raise
 
     def discarded(self) -> set[str]:
         """The ids that are left out. A false success is, since its file holds a reward that it did not earn."""
@@ -175,9 +189,13 @@ class EpisodeStore:
         ids = self.discarded()
         return [stored for stored in self.episodes(with_discarded=True) if stored.id in ids] if ids else []
 
-    def false_successes(self) -> list[StoredEpisode]:
+    def false_success_ids(self) -> set[str]:
         """Those that the operator marked so, and did not discard as well."""
-        ids = self._marked(FALSE_SUCCESS) - self._marked(DISCARD)
+        return self._marked(FALSE_SUCCESS) - self._marked(DISCARD)
+
+    def false_successes(self) -> list[StoredEpisode]:
+        """The episodes of `false_success_ids`."""
+        ids = self.false_success_ids()
         return [stored for stored in self.episodes(with_discarded=True) if stored.id in ids] if ids else []
 
     def marks_size(self) -> int:

@@ -18,8 +18,11 @@ def succeeded_alone(info: EpisodeInfo) -> bool:
 
 
 def rates(infos: Sequence[EpisodeInfo]) -> dict[str, float]:
-    """The shares of recent episodes that succeeded, with help and alone, and of their steps taken over."""
-    recent = infos[-WINDOW:]
+    """The shares of recent episodes that succeeded, with help and alone, and of their steps taken over.
+
+    A paused episode is neither a success nor a failure, so it counts only while there is no other.
+    """
+    recent = _unpaused(infos[-WINDOW:]) or infos[-WINDOW:]
     if not recent:
         return {}
     return {
@@ -31,11 +34,16 @@ def rates(infos: Sequence[EpisodeInfo]) -> dict[str, float]:
 
 def curves(infos: Sequence[EpisodeInfo], points: int) -> dict[str, list[float]]:
     """`robot_minutes` and the `rates` after at most so many of the episodes, evenly spread, the last among them."""
+    infos = _unpaused(infos)
     ends = range(len(infos), 0, -(len(infos) // points + 1))[::-1]
     rows = [
         {"robot_minutes": infos[end - 1].robot_seconds / 60, **rates(infos[max(end - WINDOW, 0) : end])} for end in ends
     ]
     return {name: [round(row[name], 3) for row in rows] for name in (rows[0] if rows else ())}
+
+
+def _unpaused(infos: Sequence[EpisodeInfo]) -> list[EpisodeInfo]:
+    return [info for info in infos if info.ending != "paused"]
 
 
 def streak(infos: Sequence[EpisodeInfo]) -> int:

@@ -5,11 +5,12 @@ from functools import partial
 from typing import Any
 
 from robot_rl.acting.actor import Actor
-from robot_rl.core.episode import EpisodeInfo
+from robot_rl.core.episode import Episode, EpisodeInfo
 from robot_rl.core.errors import RobotRLError
 from robot_rl.core.seeds import start_seed
 from robot_rl.core.signals import Quit
-from robot_rl.data.episodes import FALSE_SUCCESS, EpisodeStore
+from robot_rl.data.doubts import doubt_about, usual_steps
+from robot_rl.data.episodes import DISCARD, FALSE_SUCCESS, EpisodeStore
 from robot_rl.evaluation.symptoms import Symptoms
 from robot_rl.jobs.disk import Disk
 from robot_rl.processes.terminal import ProgressLine
@@ -18,48 +19,82 @@ _MAX_FAILURES = 20  # in a row; a person decides for themselves when to stop
 _log = logging.getLogger(__name__)
 
 
+class _Demos:
+    """The demos that a folder keeps, as the operator marks them, and what the actor's status shows of them."""
+
+    def __init__(self, actor: Actor, store: EpisodeStore) -> None:
+        self._actor, self._store, self._review = actor, store, actor.requests.review
+        self._attempts: list[tuple[str | None, EpisodeInfo]] = []  # of this command, each with its id if it is stored
+        self._symptoms = Symptoms(actor.spec, None)
+        self._read()
+
+    def note(self, episode: Episode, episode_id: str | None) -> None:
+        """Take an attempt, with its id if it is stored."""
+        self._attempts.append((episode_id, episode.info))
+        if episode_id:
+            self.kept[episode_id] = episode.info
+            self._review.offer(episode_id, episode.info.success)
+        for warning in [*self._symptoms.observe(episode), *self._doubts()]:
+            _log.warning("%s", warning)
+        self._show()
+
+    def follow_marks(self) -> None:
+        for ids, mark in ((self._review.false_successes, FALSE_SUCCESS), (self._review.discards, DISCARD)):
+            while ids:
+                self._store.mark(ids[-1], mark)
+                self.kept.pop(ids.pop(), None)
+                self._show()
+        # The episode browser may have marked some. Reading the folder is too slow for a control step.
+        if not self._actor.status.takes_verdict and self._marks != self._store.marks_size():
+            self._read()
+            self._review.follow(self.kept.items())
+            self._show()
+
+    def _read(self) -> None:
+        self._marks = self._store.marks_size()
+        self.kept = {stored.id: stored.info for stored in self._store.episodes()}
+
+    def _doubts(self) -> list[str]:
+        last = self.kept.get(self._review.episode or "")
+        doubt = doubt_about(last, usual_steps(self.kept.values())) if last else ""
+        return [doubt] if doubt else []
+
+    def _show(self) -> None:
+        kept, refuted = {info.index for info in self.kept.values()}, self._store.false_success_ids()
+        history = []
+        for episode_id, info in self._attempts:
+            if episode_id is None or info.index in kept:
+                history.append(info)
+            elif episode_id in refuted:
+                history.append(info.model_copy(update={"ending": "failure"}))
+        self._actor.progress.history = history
+        self._actor.progress.warnings = [*self._symptoms.active.values(), *self._doubts()]
+
+
 def record_demos(actor: Actor, store: EpisodeStore, count: int, seed: int, free_gb: float = 0.0) -> dict[str, Any]:
     """Record until `store` holds `count` demos. Only successful attempts are kept, where the task has any."""
-    review, marks, failures = actor.requests.review, store.marks_size(), 0
-    kept = {stored.id: stored.info for stored in store.episodes()}
+    demos, disk, failures = _Demos(actor, store), Disk(actor, store.folder, free_gb), 0
     index = max((stored.info.index + 1 for stored in store.episodes(with_discarded=True)), default=0)
-    progress = ProgressLine(lambda: f"recorded {len(kept)} of {count} demonstrations")
-    symptoms, disk = Symptoms(actor.spec, None), Disk(actor, store.folder, free_gb)
+    progress = ProgressLine(lambda: f"recorded {len(demos.kept)} of {count} demonstrations")
 
     def tick() -> None:
-        nonlocal kept, marks
-        while review.false_successes:
-            store.mark(review.false_successes[-1], FALSE_SUCCESS)
-            kept.pop(review.false_successes.pop(), None)
-        while review.discards:
-            store.discard(review.discards[-1])
-            kept.pop(review.discards.pop(), None)
-        # The episode browser may have marked some. Reading the folder is too slow for a control step.
-        if not actor.status.takes_verdict and marks != (marks := store.marks_size()):
-            kept = {stored.id: stored.info for stored in store.episodes()}
-            if review.episode not in kept:
-                review.close()
-        actor.progress.text = f"{len(kept)} of {count} recorded"
+        demos.follow_marks()
+        actor.progress.text = f"{len(demos.kept)} of {count} recorded"
         progress.refresh()
 
     actor.on_tick = tick
     try:
-        while len(kept) < count:
+        while len(demos.kept) < count:
             disk.wait_for_room()
             episode = actor.run_episode(None, "demo", index, start_seed("demo", seed, index))
             index += 1
-            for warning in symptoms.observe(episode) if episode else ():
-                _log.warning("%s", warning)
-            actor.progress.warnings = list(symptoms.active.values())
             if episode and _demonstrates(episode.info):
-                stored, failures = disk.write(partial(store.add, episode)), 0
-                kept[stored.id] = episode.info
-                review.offer(stored.id, episode.info.success)
+                demos.note(episode, disk.write(partial(store.add, episode)).id)
+                failures = 0
             else:
                 failures += 1
-                if episode or actor.requests.verdict:  # else it never began, and the last demo can still be discarded
-                    review.close()
                 if episode:
+                    demos.note(episode, None)
                     ending = (
                         "a time-out, at task.max_steps" if episode.info.ending == "timeout" else episode.info.ending
                     )
@@ -72,7 +107,7 @@ def record_demos(actor: Actor, store: EpisodeStore, count: int, seed: int, free_
     except Quit:
         tick()
     progress.finish()
-    return {"episodes": len(kept), "steps": sum(info.steps for info in kept.values())}
+    return {"episodes": len(demos.kept), "steps": sum(info.steps for info in demos.kept.values())}
 
 
 def _demonstrates(info: EpisodeInfo) -> bool:

@@ -3,21 +3,23 @@
 import gc
 import logging
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from std_msgs.msg import String
 
-from robot_rl.acting.operator_requests import REQUESTS
+from robot_rl.acting.operator_requests import REQUESTS, VERDICTS, Verdict
 from robot_rl.acting.status import ActorStatus
 from robot_rl.control.interruptions import InterruptionWatch
 from robot_rl.core import signals
+from robot_rl.core.errors import RobotError
 from robot_rl.evaluation import tally
 from robot_rl.jobs.build import build_actor
 from robot_rl.jobs.runner import prepare
 from robot_rl.nodes.client.learner_link import RosLink
 from robot_rl.nodes.client.robot import RosRobot
-from robot_rl.nodes.common import messages
+from robot_rl.nodes.common import messages, named_actions
 from robot_rl.nodes.common.base import LATCHED, JobNode, run_node
 from robot_rl.nodes.common.supervision import state_file, supervisor_is_suspended
 from robot_rl.processes.job import Job
@@ -59,8 +61,11 @@ class ActorNode(JobNode):
         self._histories = self.create_publisher(String, "actor/history", LATCHED)
         for name in REQUESTS:
             self.offer(f"operator/{name}", partial(self._request, name))
+        verdicts: dict[str, Callable[[str], str]] = {name: partial(self._judge, name) for name in VERDICTS}
+        named_actions.serve(self, named_actions.VERDICT_SERVICE, verdicts)
         for arm in self._robot.arms:
             arm.teleop.on_press = self._press
+            arm.teleop.tap_seconds = self.config.spec.period + self.config.teleop.timeout
         if self.job.restarted:
             self._take_over()
         link = None
@@ -81,7 +86,9 @@ class ActorNode(JobNode):
         actor, requests, now = self._status, self._requests, self.clock.steady()
         phase = "paused" if requests.paused and actor.phase == "resetting" else actor.phase  # which ends the reset
         attempt, progress = actor.attempt, self._actor.progress
-        shown = (requests.paused, actor.awaits_push, requests.review.episode, attempt.operator, attempt.ending)
+        review = requests.review
+        last = review.last and {"index": review.last.index, "ending": review.last.ending, "verdicts": review.verdicts}
+        shown = (requests.paused, actor.awaits_push, last, attempt.operator, attempt.ending)
         state = (phase, actor.start_seed, actor.message, self._robot.backward, shown)
         period = _HEARTBEAT_SECONDS if actor.phase == "resetting" else _STATUS_SECONDS
         if self._statuses and (state != self._published or now - self._published_at > period):
@@ -99,6 +106,7 @@ class ActorNode(JobNode):
                 "awaits_push": actor.awaits_push,
                 "verdicts": requests.verdicts,
                 "episode": vars(attempt),
+                "last": last,
                 "progress": progress.text,
                 "warnings": progress.warnings,
             }
@@ -126,6 +134,12 @@ class ActorNode(JobNode):
         answer = self._requests.request(name)
         self._save_pause()
         return answer
+
+    def _judge(self, verdict: Verdict, index: str) -> str:
+        try:
+            return self._requests.judge(verdict, int(index))
+        except ValueError:
+            raise RobotError(f"'{index}' is not the index of an episode.") from None
 
     def _save_pause(self) -> None:
         """A pause outlives this process, as an empty file."""

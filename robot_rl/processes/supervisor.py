@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import redirect_stderr
+from contextlib import redirect_stderr, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from robot_rl.processes.job import Job
 from robot_rl.processes.node_process import RESTARTED, NodeProcess
 from robot_rl.processes.unblocked_output import unblocked
 
-JOB_FILE = "job.json"
+JOB_FILE, ENDING_FILE = "job.json", "ending"
 _POLL_SECONDS = 0.05
 _RESTART_WINDOW = 600.0  # s, within which `recovery.restarts` counts
 _SLOW = 10  # times `recovery.frozen_seconds`: a learner may compile or encode, and Weights & Biases upload
@@ -103,6 +103,8 @@ class Supervisor:
     def stop(self) -> dict[str, dict[str, Any]]:
         """Stop the nodes one by one, the actor first, and return what each left."""
         if self._outcomes is None:
+            with suppress(OSError):  # only the console's wording depends on it
+                (self._path / ENDING_FILE).touch()
             self._outcomes = {name: node.finish() for name, node in self._nodes.items()}
             if self._console:  # last, so that its stop works for as long as anything can move
                 self._console.close()

@@ -1,8 +1,10 @@
 """Headless Chromium against a live cell."""
 
+import signal
+
 import numpy as np
 import pytest
-from browsing import BESIDE_CHROMIUM, TABLET, chromium, console_url, hold, keep, new_page, shows
+from browsing import BESIDE_CHROMIUM, TABLET, console_url, hold, keep, new_page, shows
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from helpers import POINT_ARM, WITH_PLUGINS, unique_namespace, wait_for
 from playwright.sync_api import expect
@@ -17,19 +19,19 @@ window.pad = {connected: false, mapping: "standard", axes: [0, 0, 0, 0], buttons
 for (let index = 0; index < 17; index++) pad.buttons.push({pressed: false});
 navigator.getGamepads = () => [pad];
 """
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
+TAP = """
+for (const type of ["keydown", "keyup"]) {
+  document.body.dispatchEvent(new KeyboardEvent(type, {code: "KeyR", bubbles: true}));
+}
+"""
 
 
 class Stick:
     """What the console has last put on `teleop/joy`."""
 
     def __init__(self, probe):
-        self._probe, self._joy = probe, Latest(probe, Joy, "teleop/joy", JOY)
+        self._probe, self.heard = probe, []
+        self._joy = Latest(probe, Joy, "teleop/joy", JOY, lambda: self.heard.append(self._joy.message.axes))
 
     def axes(self):
         self._probe.spin_for(0.05)
@@ -73,6 +75,8 @@ def test_on_a_cell_every_way_of_losing_the_page_is_zero_input_and_every_stop_wor
         expect(page.locator("#pad button").last).to_be_disabled()  # keys do nothing until driving is switched on
         page.keyboard.press("t")
         expect(page.locator("#pad button").first).to_be_enabled()
+        keep(lambda: page.evaluate(TAP), lambda: not stick.pushed() and np.any(stick.heard))
+        assert np.max(stick.heard, axis=0) == pytest.approx([0, 0, 0.158, 0, 0, 0], abs=0.001)  # 20%
         hold(page, "w", lambda: np.sign(stick.axes()).tolist() == [1, 0, 0, 0, 0, 0])
         devtools = page.context.new_cdp_session(page)
         devtools.send("Emulation.setFocusEmulationEnabled", {"enabled": False})
@@ -118,11 +122,25 @@ def test_on_a_cell_every_way_of_losing_the_page_is_zero_input_and_every_stop_wor
             probe.expect_mode("stopped")
         shows(page, "No connection")
 
+        page.click("#facing")
+        page.fill("#speed", "80")
         page.reload()
         shows(page, "Stopped")
+        expect(page.locator("#speed-value")).to_have_text("80%")
+        expect(page.locator("#pad button:has(kbd:text-is('W'))")).to_contain_text("\N{MINUS SIGN}x")
         page.keyboard.press("t")
         expect(page.locator("#pad button").first).to_be_enabled()
         hold(page, "d", stick.pushed)
+        second = page.context.new_page()
+        second.goto(page.url)
+        expect(second.locator("#drive-hint")).to_contain_text("Another page drives")
+        expect(second.locator("#briefing")).to_contain_text("when the tool reaches its goal, and times out after 10 s")
+        page.bring_to_front()
+        hold(page, "d", stick.pushed)
         page.close()
         stick.expect_zero()
-    assert cell.process.poll() is None
+        assert cell.process.poll() is None
+        cell.process.send_signal(signal.SIGINT)
+        cell.finish()
+        shows(second, "Finished")
+        expect(second.locator("#warnings")).to_be_hidden()

@@ -40,11 +40,27 @@ def test_a_newcomer_records_a_demo_takes_over_marks_a_result_and_stops_the_arm(p
     page.goto(console_url(record))
     shows(page, "Your turn")
     expect(page.locator("#pictures .picture:not(.silent)")).to_have_count(2)
+    expect(page.locator("#time-left")).to_have_text("200 s")
+    with page.context.new_page() as second:
+        second.goto(page.url)
+        shows(second, "Another page drives")
+
+    page.bring_to_front()
+    page.keyboard.press("p")
+    shows(page, "Paused")
+    page.keyboard.press("Space")
+    shows(page, "Stopped")
+    expect(page.locator("#start")).to_contain_text("Continue")
+    page.keyboard.press("Enter")  # once
+    shows(page, "Your turn")
     demos = EpisodeStore(tmp_path / "demos")
     hold(page, "wf", demos.episodes)
     page.keyboard.up("w"), page.keyboard.up("f")
     assert record.finish()["episodes"] == 1
-    shows(page, "The job has ended")
+    shows(page, "Finished")
+    page.click("#tab-episodes")
+    expect(page.locator("#list button")).to_contain_text(["Demo 0"])
+    expect(page.locator("#flag")).to_contain_text(f"robot-rl browse path={demos.folder}")
     demo = demos.episodes()[0].info
     assert (demo.ending, demo.operators, demo.by_operator) == ("success", ["console"], False)
 
@@ -66,7 +82,8 @@ def test_a_newcomer_records_a_demo_takes_over_marks_a_result_and_stops_the_arm(p
     episode = wait_for(run.episodes.episodes)[0].load()
     assert (episode.info.ending, episode.info.operators, episode.info.by_operator) == ("success", ["console"], True)
     assert 0 < episode.info.takeover_steps < episode.info.steps
-    assert (episode.actions[episode.takeovers, 2] < -0.4).all()  # up, in the axes of a tool that points down
+    assert (episode.actions[episode.takeovers, 2] < -0.1).all()  # up, in the axes of a tool that points down
+    expect(page.locator("#outcome")).to_have_text("Episode 0: Success")
     expect(page.locator("#rates")).to_contain_text("Success 100%")
     expect(page.locator("#curves svg .point")).to_have_count(3)
     expect(page.locator("#value")).to_have_text(re.compile(r"\d\.\d\d"))
@@ -91,7 +108,7 @@ def test_a_newcomer_records_a_demo_takes_over_marks_a_result_and_stops_the_arm(p
         train.wait_for_log(r"(?s)The console failed, and the job goes on.*console's node runs")
         page.click("#tab-live")
         keep(lambda: page.keyboard.press("Enter"), lambda: title.text_content() == "Policy in control")
-        page.click("#discard")
+        page.click("#discard:has(span:text-is('Discard'))")
     learned = EpisodeStore(run.learner / "episodes")
     wait_for(
         lambda: [each.info.ending for each in learned.episodes() if each.info.purpose != "demo"][:1] == ["failure"]
@@ -99,4 +116,5 @@ def test_a_newcomer_records_a_demo_takes_over_marks_a_result_and_stops_the_arm(p
     expect(page.locator("#rates")).to_contain_text("Success 0%")
     train.process.send_signal(signal.SIGINT)
     assert train.finish()["stopped_by"] == "signal"
+    shows(page, "Finished")
     assert not any(alive(int(pid)) for pid in re.findall(r"runs as process (\d+)", train.log))

@@ -10,7 +10,7 @@ import aiohttp
 import pytest
 from helpers import ManualClock, numbered_episode, wait_for
 
-from robot_rl.console import situation
+from robot_rl.console import briefing, situation
 from robot_rl.console.address import Address
 from robot_rl.console.driving import AT_REST, Driving
 from robot_rl.console.live import MAX_PAGES, Live
@@ -45,8 +45,8 @@ class Cell:
     def publish_stick(self, arm, axes, grip):
         self.sticks.append((arm, tuple(axes), grip))
 
-    async def ask(self, request):
-        self.requests.append(request)
+    async def ask(self, request, episode=None):
+        self.requests.append(request if episode is None else (request, episode))
         if request == "confirm":
             raise RobotError("Nothing is waiting.")
         return "Done."
@@ -138,7 +138,10 @@ def test_one_page_drives_and_a_closed_socket_or_a_bad_message_lets_go():
         state = await receive(first, "state")
         assert (state["driving"], state["force"]) == (True, None)
         second = await client.ws_connect(f"{url}live")
+        assert (state["another_drives"], (await receive(second, "state"))["another_drives"]) == (False, True)
         await second.send_json(push)
+        await second.send_json({"type": "request", "name": "failure", "episode": 3})
+        assert (await receive(second, "answer"))["done"] is True
         await second.send_json({"type": "request", "name": "confirm"})
         assert (await receive(second, "answer"))["done"] is False
         assert not cell.sticks
@@ -158,7 +161,7 @@ def test_one_page_drives_and_a_closed_socket_or_a_bad_message_lets_go():
             await until(lambda: cell.sticks[-1][1] == PUSH)
             await leave()
             await until(lambda: cell.sticks[-1][1] == AT_REST)
-        assert cell.requests == ["confirm"]
+        assert cell.requests == [("failure", 3), "confirm"]
 
     run(scenario)
 
@@ -194,6 +197,32 @@ def test_silent_or_late_input_is_zero_and_a_stutter_does_not_press_the_grip_agai
     driving.push(page, 0, PUSH, True, clock.now - 0.6)
     assert not mux.stick().active
     assert grips == [True]
+
+
+@pytest.mark.parametrize(("down", "up", "steps"), [(1, 3, 1), (8, 12, 1), (1, 25, 2)])
+def test_a_tap_between_two_steps_is_one_step_and_a_longer_push_ends_with_its_key(down, up, steps):
+    clock, pushed = ManualClock(), 0
+    mux = TeleopMux(0.2, clock)
+    mux.tap_seconds = 0.3
+    for tick in range(1, 100):
+        clock.now += 0.01
+        mux.report(CONSOLE, PUSH if down <= tick < up else AT_REST, clock.now)
+        if tick % 10 == 0:
+            pushed += mux.stick().active
+            mux.clear_grip()
+    assert pushed == steps
+
+
+def test_a_tap_that_no_step_takes_expires_and_other_devices_have_none():
+    clock = ManualClock()
+    mux = TeleopMux(0.2, clock)
+    mux.tap_seconds = 0.3
+    for source, kept in (("spacemouse", False), (CONSOLE, True)):
+        mux.report(source, PUSH, clock.now)
+        mux.report(source, AT_REST, clock.now)
+        assert mux.stick().active == kept
+    clock.now += 0.31
+    assert not mux.stick().active
 
 
 def test_the_page_vouches_for_no_other_device_and_its_button_is_never_a_verdict():
@@ -268,6 +297,51 @@ def test_a_stop_names_its_real_cause_and_promises_a_hold_only_if_there_is_one():
     asked_for = stopped | {"stopped_by_request": True, "needs_person": True}
     detail = situation.who_has_control([asked_for], recovering).detail
     assert detail == "Someone asked for it. The arm holds until you continue."
+
+
+@pytest.mark.parametrize(
+    ("phase", "by_request", "start"),
+    [("paused", True, "continue"), ("needs_start", True, "continue"), ("paused", False, "resume")],
+)
+def test_one_press_ends_a_persons_stop_of_a_waiting_actor_and_never_a_fault(phase, by_request, start):
+    stopped = {"mode": "stopped", "stopped_by_request": by_request}
+    assert situation.offered([stopped, {"mode": "hold"}], actor(phase, paused=True))["start"] == start
+
+
+def test_an_ending_job_is_finished_once_nothing_moves():
+    assert situation.who_has_control([{}], {}, ending=True).title == "Finished"
+    assert situation.who_has_control([{}], {}).title == "No controller"
+    assert situation.who_has_control([{"mode": "reset"}], {}, ending=True).title == "Resetting"
+
+
+def test_the_verdicts_stay_with_the_last_episode_while_a_hand_may_be_on_its_way():
+    def targets(phase, steps, demonstrating=False):
+        last = {"index": 3, "ending": "success", "verdicts": ["failure", "discard"]}
+        verdicts = ["success", "failure", "discard"] if phase == "acting" else last["verdicts"]
+        episode = {"index": 4, "steps": steps, "demonstrating": demonstrating}
+        status = actor(phase) | {"episode": episode, "last": last, "verdicts": verdicts}
+        return {name: each["index"] for name, each in situation.verdict_targets(status, 0.1).items()}
+
+    assert targets("resetting", 0) == {"failure": 3, "discard": 3}
+    assert targets("acting", 12) == {"success": 4, "failure": 3, "discard": 3}
+    assert targets("acting", 15) == targets("acting", 1, True) == {"success": 4, "failure": 4, "discard": 4}
+
+
+def test_the_page_states_the_task_and_how_an_episode_ends():
+    peg, pose = (load_config([f"task={name}"]).task for name in ("peg_insert", "reach_pose"))
+    assert briefing.state_task(peg.name, None, peg.twin_scene()).startswith("Put a square 20 mm peg 22 mm deep")
+    goal = pose.goal.model_copy(update={"position": (0.5, 0, 0.25), "tolerance": 0.004})
+    assert briefing.state_task(pose.name, goal, None) == "Bring the tool to within 4 mm of x 500, y 0, z 250 mm."
+    ending = briefing.state_ending({"pose", "button"}, False, 10)
+    assert ending == "An episode succeeds when the tool reaches its goal, and times out after 10 s."
+    assert briefing.state_ending({"button"}, True, 10).startswith("Press Success")
+
+
+def test_a_pause_is_no_failure():
+    success, paused, timeout = (numbered_episode(ending=ending).info for ending in ("success", "paused", "timeout"))
+    assert tally.rates([success, paused, timeout])["success_rate"] == 0.5
+    assert tally.curves([success, paused], 100)["success_rate"] == [1]
+    assert tally.curves([paused], 100) == {}
 
 
 def test_the_curves_of_a_long_run_are_short_and_end_at_its_present_rates():

@@ -30,6 +30,7 @@ const resized = new ResizeObserver((entries) => entries.forEach(({ target }) => 
 
 async function paint(box) {
   if (!box.clientWidth || !(await loadPlotly().then(() => true, () => false))) return;
+  if (!plots.has(box)) return;
   const { traces, layout } = plots.get(box);
   const look = {
     width: box.clientWidth,
@@ -42,6 +43,12 @@ async function paint(box) {
   };
   if (!box.firstChild) box.append(make("div"));
   await Plotly.react(box.firstChild, traces, { ...look, ...layout }, { staticPlot: true });
+}
+
+export function clear(box) {
+  resized.unobserve(box);
+  plots.delete(box);
+  box.replaceChildren();
 }
 
 export function draw(box, traces, layout) {

@@ -8,10 +8,13 @@ const KEYS = { Enter: "start", NumpadEnter: "start", KeyP: "pause" };
   KEYS[`Digit${index + 1}`] = KEYS[`Numpad${index + 1}`] = name;
 });
 const CONTROLS = [...new Set(Object.values(KEYS))];
-const STARTS = { start: "Start", resume: "Resume", confirm: "Continue", release: "Continue" };
+const STARTS = { start: "Start", resume: "Resume", confirm: "Continue", release: "Continue", continue: "Continue" };
+// Each verdict's label for the episode under way, and for the last one.
+const VERDICTS = { success: ["Success"], failure: ["Failure", "Fail last"], discard: ["Discard", "Discard last"] };
 
 export class Controls {
   #offered = {};
+  #targets = {};
   #send;
   #beforeStop;
 
@@ -19,7 +22,14 @@ export class Controls {
     this.#send = send;
     this.#beforeStop = beforeStop;
     $("controls").hidden = false;
-    for (const name of CONTROLS) $(name).onclick = () => this.press(name);
+    for (const name of CONTROLS) {
+      let aimedAt; // a label may change under the finger
+      $(name).onpointerdown = () => (aimedAt = this.#request(name));
+      $(name).onclick = ({ detail: clicks }) => {
+        if (clicks < 2) this.#ask(clicks ? aimedAt : this.#request(name));
+        aimedAt = undefined;
+      };
+    }
     // On the way down: a finger that slides off, or a second one on the pad, makes no click.
     $("stop").onpointerdown = () => this.stop();
     $("stop").onclick = (event) => event.detail || this.stop();
@@ -39,18 +49,29 @@ export class Controls {
 
   /** The first of these controls that is offered. It asks for what the page shows, and never for what is due by now. */
   press(...names) {
-    const name = names.map((each) => this.#offered[each]).find(Boolean);
-    if (name) this.#send({ type: "request", name });
-    else play("refused");
+    this.#ask(names.map((name) => this.#request(name)).find(Boolean));
   }
 
-  show(offered, actor) {
+  /** `targets` has the episode that each verdict is for. */
+  show(offered, targets) {
     this.#offered = offered;
-    for (const name of CONTROLS) $(name).disabled = !offered[name];
-    const forLast = actor && !offered.success;
+    this.#targets = targets;
+    for (const name of CONTROLS) $(name).disabled = !this.#request(name);
     write($("start").firstChild, STARTS[offered.start] ?? "Start");
-    write($("failure").firstChild, forLast && offered.failure ? "Fail last" : "Failure");
-    write($("discard").firstChild, forLast && offered.discard ? "Discard last" : "Discard");
+    for (const [name, [forThis, forLast]] of Object.entries(VERDICTS)) {
+      write($(name).firstChild, targets[name]?.last ? forLast : forThis);
+      write($(name).querySelector("small"), targets[name] ? `episode ${targets[name].index}` : "");
+    }
+  }
+
+  #request(control) {
+    if (control in VERDICTS) return this.#targets[control] && { name: control, episode: this.#targets[control].index };
+    return this.#offered[control] && { name: this.#offered[control] };
+  }
+
+  #ask(request) {
+    if (request) this.#send({ type: "request", ...request });
+    else play("refused");
   }
 
   #key(event) {

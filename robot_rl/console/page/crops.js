@@ -18,6 +18,13 @@ function lazyImage() {
   return { image, show: (address) => ((wanted = address), loading || next()) };
 }
 
+function copy(text) {
+  navigator.clipboard.writeText(text).then(
+    () => toast("Copied."),
+    () => toast("The browser refused. Select the text, and copy it.", true),
+  );
+}
+
 class View {
   #source = lazyImage();
   #effect = lazyImage();
@@ -77,11 +84,8 @@ export class Crops {
   #step = 0;
 
   constructor() {
-    $("copy-keys").onclick = () =>
-      navigator.clipboard.writeText($("crop-keys").textContent).then(
-        () => toast("Copied."),
-        () => toast("The browser refused. Select the text, and copy it.", true),
-      );
+    $("copy-command").onclick = () => copy($("crop-command").textContent);
+    $("copy-keys").onclick = () => copy($("crop-keys").textContent);
     $("undo-crops").onclick = () => {
       for (const name of Object.keys(this.#crops)) delete this.#crops[name];
       this.#changed(true);
@@ -91,7 +95,10 @@ export class Crops {
   /** Crops are kept for the next episode of the same views, to see whether they suit it too. */
   open(path, views) {
     this.#path = path;
-    if (JSON.stringify(views) === this.#described) return;
+    if (JSON.stringify(views) === this.#described) {
+      if (Object.keys(this.#crops).length) this.#describe(); // the episode may lie in another folder
+      return;
+    }
     this.#described = JSON.stringify(views);
     this.#crops = {};
     this.#views = views.map((view) => new View(view, this.#crops, (done) => this.#changed(done)));
@@ -106,11 +113,16 @@ export class Crops {
     for (const view of this.#views) view.show(this.#path, step);
   }
 
-  async #changed(done) {
+  #changed(done) {
     this.show(this.#step);
-    if (!done) return;
+    if (done) this.#describe();
+  }
+
+  async #describe() {
     try {
-      write($("crop-keys"), (await call(`${this.#path}/crops`, { crops: this.#crops })).keys);
+      const { keys, command } = await call(`${this.#path}/crops`, { crops: this.#crops });
+      write($("crop-program"), command.slice(0, -keys.length));
+      write($("crop-keys"), keys);
       $("crop-result").hidden = !Object.keys(this.#crops).length;
     } catch (error) {
       toast(error.message, true);

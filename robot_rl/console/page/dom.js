@@ -66,9 +66,12 @@ export function toast(text, refused = false) {
   toastTimer = setTimeout(() => write($("toast"), ""), refused ? 8000 : 2500);
 }
 
+/** `work` as a handler, which shows its error. */
+export const reporting = (work) => (...given) => work(...given).catch((error) => toast(error.message, true));
+
 /** GET, or POST with a `body`. It throws the server's reason for a refusal. */
 export async function call(path, body) {
-  const post = body === undefined ? {} : { method: "POST", body: JSON.stringify(body) };
+  const post = body === undefined ? {} : { method: "POST", body: JSON.stringify(body), keepalive: true };
   const reply = await fetch(path, { ...post, signal: AbortSignal.timeout(60000) }).catch(() => {
     throw new Error("The console does not answer.");
   });

@@ -13,9 +13,12 @@ const KEYS = {
 };
 const HALF_TURN = [-1, -1, 1, -1, -1, 1];
 const GRIP = "KeyG";
+// A key begins at the lowest speed, so that a tap is a fine step, and then eases in.
+const FINE = 0.2;
+const [FINE_MS, EASE_MS] = [150, 250];
 
 export class Drive {
-  #held = new Map(); // from a key or a pointer to the key that it stands for
+  #held = new Map(); // from a key or a pointer to the key that it stands for, and when it went down
   #buttons = { [GRIP]: $("grip") };
   #gamepad = new Gamepad();
   #on = false;
@@ -33,11 +36,14 @@ export class Drive {
     this.#controls = controls;
     this.#buildPad();
     // The twin's first camera looks back at the arm, so left and right are then as in its picture.
-    this.#face(about.robot === "twin" && about.frame === "base");
+    const { facing = about.robot === "twin", speed = $("speed").value } = JSON.parse(localStorage.getItem(this.#place)) ?? {};
+    this.#face(facing && about.frame === "base");
+    $("speed").value = speed;
+    this.#showSpeed();
     $("facing").hidden = about.frame !== "base";
-    $("facing").onclick = () => this.#face(this.#signs !== HALF_TURN);
+    $("facing").onclick = () => (this.#face(this.#signs !== HALF_TURN), this.#remember());
     $("driving").onclick = () => this.#toggle();
-    $("speed").oninput = () => write($("speed-value"), `${$("speed").value}%`);
+    $("speed").oninput = () => (this.#showSpeed(), this.#remember());
     $("arm").hidden = about.arms.length < 2;
     $("arm").onclick = () => this.#nextArm();
     $("grip").hidden = !about.arms[0].gripper;
@@ -67,7 +73,21 @@ export class Drive {
     for (const button of Object.values(this.#buttons)) button.disabled = !on;
     let hint = this.#gamepad.connected ? "Hold a key, or use the gamepad." : "Hold a key, or press a gamepad's button to wake it.";
     if (!document.hasFocus()) hint = "No focus, so no input. Click the page to go on.";
-    write($("drive-hint"), on ? hint : "Switch it on for keyboard, touch and gamepad.");
+    if (!on) hint = state?.another_drives ? "Another page drives. Switch it on to take its place." : "Switch it on for keyboard, touch and gamepad.";
+    write($("drive-hint"), hint);
+  }
+
+  /** Where an operator stands at one robot says nothing of another. */
+  get #place() {
+    return `drive/${this.#about.robot}/${this.#about.name}`;
+  }
+
+  #remember() {
+    localStorage.setItem(this.#place, JSON.stringify({ facing: this.#signs === HALF_TURN, speed: $("speed").value }));
+  }
+
+  #showSpeed() {
+    write($("speed-value"), `${$("speed").value}%`);
   }
 
   get #attended() {
@@ -120,7 +140,7 @@ export class Drive {
 
   #hold(holder, code) {
     if (!this.#on) return;
-    this.#held.set(holder, code);
+    this.#held.set(holder, { code, since: performance.now() });
     this.#report();
   }
 
@@ -133,10 +153,13 @@ export class Drive {
     if (pad.stop) return this.#controls.stop();
     if (!(this.#on && this.#attended)) return this.release();
     for (const names of pad.presses) this.#controls.press(...names);
-    const codes = new Set(this.#held.values());
-    const axes = [...pad.axes];
-    for (const code of codes) if (code in KEYS) axes[KEYS[code][0]] += KEYS[code][1];
-    this.#push(axes.map((value) => (clamp(value, -1) * $("speed").value) / 100), pad.grip || codes.has(GRIP), true);
+    const speed = $("speed").value / 100;
+    const held = new Map([...this.#held.values()].map(({ code, since }) => [code, performance.now() - since]));
+    const axes = pad.axes.map((value) => value * speed);
+    for (const [code, ms] of held) {
+      if (code in KEYS) axes[KEYS[code][0]] += KEYS[code][1] * (FINE + (speed - FINE) * clamp((ms - FINE_MS) / EASE_MS));
+    }
+    this.#push(axes.map((value) => clamp(value, -speed, speed)), pad.grip || held.has(GRIP), true);
   }
 
   /** Zeros are sent `steadily` too while driving, or a first press of the grip would look like a stuck button. */

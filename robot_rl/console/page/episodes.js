@@ -1,105 +1,141 @@
-// The Episodes tab: the list, and the verdicts and notes on the chosen one.
+// The Episodes tab: the chosen episode, its verdicts and its note, and the keys.
 
-import { $, call, fill, make, showEnding, toast, write } from "./dom.js";
+import { Catalogue, ending, length, title } from "./catalogue.js";
+import { $, call, fill, make, reporting, showEnding, toast, write } from "./dom.js";
 import { Player } from "./player.js";
 
 const REFRESH_MS = 5000;
-const PURPOSES = { demo: "Demo", training: "Episode", trial: "Trial" };
-const FILTERS = {
-  all: () => true,
-  demos: (row) => row.purpose === "demo",
-  successes: (row) => !row.discarded && row.ending === "success",
-  others: (row) => !row.discarded && row.ending !== "success",
-  takeovers: (row) => row.purpose !== "demo" && row.takeover_steps > 0,
-  discarded: (row) => row.discarded,
-};
+const ROW_KEYS = { ArrowUp: -1, ArrowDown: 1, PageUp: -10, PageDown: 10, Home: -Infinity, End: Infinity };
+const FRAME_KEYS = { ArrowLeft: -1, ArrowRight: 1 };
+const FIELD_KEYS = { "/": "search", n: "note" };
 
-const title = (row) => `${PURPOSES[row.purpose]} ${row.index}`;
-const ending = (row) => (row.discarded ? "discard" : row.ending);
-const length = (row) => `${row.steps} steps${row.purpose !== "demo" && row.takeover_steps ? `, ${row.takeover_steps} taken over` : ""}`;
-const reporting = (work) => (...given) => work(...given).catch((error) => toast(error.message, true));
+const path = (row) => `episodes/${encodeURIComponent(row.id)}`;
+
+function applies(verdict, row) {
+  if (row.discarded) return verdict === "restore";
+  if (verdict === "revert") return row.ending !== row.first_ending;
+  return verdict !== "restore" && verdict !== row.ending;
+}
 
 export class Episodes {
   #player = new Player();
-  #rows = [];
+  #catalogue = new Catalogue(reporting((key) => this.#choose(key)));
   #chosen = null;
-  #asked = null;
+  #drafts = new Map(); // from a row's key to its note, until that is saved
+  #saving = new Map(); // the drafts that are on their way
+  #requests = Promise.resolve();
+  #farewell = ""; // once the job has ended, what stands in for its server
   #timer;
 
   constructor() {
-    $("filter").onchange = () => this.#list();
-    const save = reporting(() => this.#change("note", { text: $("note").value }, "The note is saved."));
-    $("save-note").onclick = save;
-    $("note").onkeydown = (event) => event.key === "Enter" && save();
-    for (const button of $("verdicts").children) {
-      button.onclick = reporting(() => this.#change("verdict", { verdict: button.dataset.verdict }, "Marked."));
-    }
+    const save = reporting(() => this.#saveNotes());
+    $("note").oninput = () => this.#drafts.set(this.#chosen, $("note").value);
+    $("save-note").onclick = $("note").onblur = save;
+    addEventListener("pagehide", save);
+    for (const button of $("verdicts").children) button.onclick = reporting(() => this.#judge(button.dataset.verdict));
+    addEventListener("keydown", (event) => this.#key(event));
   }
 
   /** A running job adds episodes, so the list is read again while it is shown. */
   setShown(shown) {
     clearInterval(this.#timer);
     this.#player.pause();
-    if (!shown) return;
+    if (!shown || this.#farewell) return;
     reporting(() => this.#refresh())();
     this.#timer = setInterval(() => document.hidden || this.#refresh().catch(() => {}), REFRESH_MS);
   }
 
-  async #refresh() {
-    const { episodes, damaged } = await call("episodes");
-    this.#rows = episodes.reverse();
+  /** The job's last listing stays on the page. `command` opens the same episodes again. */
+  finish(listing, command) {
+    this.#farewell = `The job has finished. To play or mark its episodes, run: ${command}`;
+    this.setShown(false);
+    $("playback").hidden = $("timeline").hidden = true;
+    this.#take(listing);
+  }
+
+  /** One after the other, so that an old listing never replaces a newer one. */
+  #inTurn(request) {
+    const done = this.#requests.then(request);
+    this.#requests = done.catch(() => {});
+    return done;
+  }
+
+  #refresh() {
+    return this.#inTurn(async () => this.#take(await call("episodes")));
+  }
+
+  #take({ episodes, damaged }) {
     fill($("damaged"), damaged, (text) => make("li", "", text));
-    this.#list();
-    if (!this.#asked && episodes.length) await this.#choose(episodes[0].id);
+    this.#catalogue.show(episodes.toReversed());
+    if (this.#catalogue.row(this.#chosen)) this.#describe();
+    else this.#catalogue.move(-Infinity);
   }
 
-  #list() {
-    const rows = this.#rows.filter(FILTERS[$("filter").value]);
-    write($("count"), rows.length === this.#rows.length ? String(rows.length) : `${rows.length} of ${this.#rows.length}`);
-    fill($("list"), rows, (row) => {
-      const details = make("small", "", [length(row), row.note].filter(Boolean).join(" · "));
-      const chip = showEnding(make("span", "chip"), ending(row));
-      const button = make("button", row.discarded ? "discarded" : "", make("b", "", title(row)), chip, details);
-      button.dataset.id = row.id;
-      button.onclick = reporting(() => this.#choose(row.id));
-      return button;
-    });
-    for (const button of $("list").children) button.setAttribute("aria-current", button.dataset.id === this.#chosen);
-    this.#describe();
-  }
-
-  async #choose(id) {
-    this.#asked = id;
-    const path = `episodes/${encodeURIComponent(id)}`;
-    // One whose arrays are damaged cannot be played, and can still be discarded.
-    const traces = await call(path).catch((error) => toast(error.message, true));
-    if (id !== this.#asked) return;
-    this.#chosen = id;
+  async #choose(key) {
+    const row = this.#catalogue.row(key);
+    this.#chosen = key;
+    this.#catalogue.highlight(key);
     $("player").hidden = false;
     $("nothing").hidden = true;
+    $("note").value = this.#drafts.get(key) ?? row.note;
+    this.#describe();
+    await this.#play(row);
+  }
+
+  async #play(row) {
+    this.#player.pause();
+    // One whose arrays are damaged cannot be played, and can still be discarded.
+    const traces = !this.#farewell && (await call(path(row)).catch((error) => toast(error.message, true)));
+    if (row.key !== this.#chosen) return;
     $("playback").hidden = $("timeline").hidden = !traces;
-    $("note").value = this.#rows.find((row) => row.id === id)?.note ?? "";
-    this.#list();
-    if (traces) this.#player.open(path, traces);
+    if (traces) this.#player.open(path(row), traces);
   }
 
   #describe() {
-    const row = this.#rows.find(({ id }) => id === this.#chosen);
-    if (!row) return;
+    const row = this.#catalogue.row(this.#chosen);
     const by = row.operators.length ? [`by ${row.operators.join(", ")}`] : [];
     write($("title"), title(row));
     showEnding($("ending"), ending(row));
     write($("facts"), [row.task, [length(row), ...by].join(" "), `peak ${row.peak_force.toFixed(1)} N`].join(" · "));
+    write($("flag"), this.#farewell || row.damage || row.doubt);
+    // Each keeps its place, so that a second click cannot land on another.
     for (const button of $("verdicts").children) {
-      button.hidden = (button.dataset.verdict === "restore") !== row.discarded;
-      button.disabled = button.dataset.verdict === row.ending;
+      button.disabled = Boolean(this.#farewell) || !applies(button.dataset.verdict, row);
     }
   }
 
-  async #change(what, body, done) {
-    const { id } = await call(`episodes/${encodeURIComponent(this.#chosen)}/${what}`, body);
-    await this.#refresh();
-    if (id !== this.#chosen) await this.#choose(id);
-    toast(done);
+  async #judge(verdict) {
+    const row = this.#catalogue.row(this.#chosen);
+    const { id } = await this.#inTurn(() => call(`${path(row)}/verdict`, { verdict })).finally(() => this.#refresh());
+    toast(`${title(row)} is marked.`);
+    if (id !== row.id && row.key === this.#chosen) await this.#play(this.#catalogue.row(row.key));
+  }
+
+  /** It leaves at once, since the page may be closing. */
+  async #saveNotes() {
+    for (const [key, text] of [...this.#drafts]) {
+      if (this.#saving.get(key) === text) continue;
+      this.#saving.set(key, text);
+      await call(`${path(this.#catalogue.row(key))}/note`, { text })
+        .then(() => this.#refresh())
+        .finally(() => this.#saving.delete(key));
+      if (this.#drafts.get(key) === text) this.#drafts.delete(key);
+      toast("The note is saved.");
+    }
+  }
+
+  #key(event) {
+    const { key, target } = event;
+    if (document.body.dataset.tab !== "episodes" || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (target.matches("input[type=text]")) {
+      if (key === "Enter") target.blur();
+      return;
+    }
+    if (target.matches("select")) return;
+    if (key in ROW_KEYS) this.#catalogue.move(ROW_KEYS[key]);
+    else if (key in FRAME_KEYS) this.#player.step(FRAME_KEYS[key]);
+    else if (key in FIELD_KEYS) $(FIELD_KEYS[key]).focus();
+    else return;
+    event.preventDefault();
   }
 }

@@ -8,8 +8,9 @@ export class Link {
   #socket;
   #watchdog;
   #on;
+  #finished = false;
 
-  /** `on` has `state`, `history`, `answer`, `picture(name, blob)` and `lost(ended)`. */
+  /** `on` has `state`, `history`, `answer`, `finished`, `picture(name, blob)` and `lost(ended)`. */
   constructor(on) {
     this.#on = on;
     this.#open();
@@ -30,6 +31,9 @@ export class Link {
   }
 
   #take(message) {
+    if (this.#finished) return;
+    this.#finished = message.type === "finished";
+    if (this.#finished) clearTimeout(this.#watchdog);
     if (message.type === "state") {
       clearTimeout(this.#watchdog);
       this.#watchdog = setTimeout(() => this.#on.lost(false), SILENT_MS);
@@ -45,6 +49,7 @@ export class Link {
   }
 
   async #closed(inOrder) {
+    if (this.#finished) return;
     clearTimeout(this.#watchdog);
     this.#on.lost(false);
     // A job that goes on starts another server. A refusal means that another job has the port now.

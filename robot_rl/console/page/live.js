@@ -1,7 +1,7 @@
 // The Live tab: shows each state that the cell sends, and sounds what has changed.
 
 import { Cameras } from "./cameras.js";
-import { axis, colour, draw, line } from "./charts.js";
+import { axis, clear, colour, draw, line } from "./charts.js";
 import { Controls } from "./controls.js";
 import { $, fill, legend, make, percent, showEnding, toast, write } from "./dom.js";
 import { Drive } from "./drive.js";
@@ -13,9 +13,17 @@ const VALUE_SECONDS = 3;
 const MAX_VALUES = 200;
 const CURVES = { success_rate: ["Success", "green"], alone_rate: ["Alone", "blue"], takeover_rate: ["Takeover", "amber"] };
 const LOST = { kind: "lost", title: "No connection", detail: "Input from this page is zero. The arm may still be moving." };
-const ENDED = { kind: "ended", title: "The job has ended", detail: "To look through its episodes, run robot-rl browse." };
+const ENDED = { kind: "ended", title: "Finished", detail: "The job has ended. Its result is in the terminal." };
 const TUNES = { stopped: "stopped", lost: "stopped", waiting: "waiting", person: "takeover", policy: "begin" };
 const ENDING_TUNES = { success: "success", failure: "failure", timeout: "failure", discard: "discard" };
+
+/** A page that does not drive must not ask for input. */
+function asSeenFromHere({ control, driving, another_drives: anotherDrives }, isDevice) {
+  if (!control.invites_input || driving || !isDevice) return control;
+  const who = anotherDrives ? "Another page drives" : "No page drives";
+  if (control.kind === "waiting") return { ...control, title: who, detail: "Press T to drive from this one." };
+  return { ...control, detail: `${who}. Press T to drive from this one.` };
+}
 
 export class Live {
   #about;
@@ -27,13 +35,15 @@ export class Live {
   #values = { at: -Infinity, updates: [], means: [] };
   #heard = {};
 
-  constructor(about) {
+  /** `finished` is called with the job's last words. */
+  constructor(about, finished) {
     this.#about = about;
     const link = new Link({
       state: (state) => this.#show(state),
       history: (history) => this.#showHistory(history),
       picture: (name, blob) => this.#cameras.draw(name, blob),
       answer: ({ text, done }) => (toast(text, !done), done || play("refused")),
+      finished: (farewell) => (this.#showLost(true), finished(farewell)),
       lost: (ended) => this.#showLost(ended),
     });
     const send = (message) => link.send(message);
@@ -42,13 +52,16 @@ export class Live {
     this.#cameras = new Cameras(about.views);
     this.#gauges = new Gauges(about.arms);
     $("critic").hidden = ["record", "trials"].includes(about.job);
+    write($("task"), about.task);
+    write($("task-ending"), about.ending);
     setUpSounds();
   }
 
   #show(state) {
     this.#drive.show(state);
-    this.#controls.show(state.offered, state.actor);
-    this.#showControl(state.control);
+    this.#controls.show(state.offered, state.targets);
+    this.#showControl(asSeenFromHere(state, this.#about.is_device));
+    if (state.control.kind === "ended") return; // the nodes leave one by one, which is no cause for alarm
     this.#showActor(state.actor);
     this.#showLearner(state.learner, state.at);
     this.#showHealth(state);
@@ -58,7 +71,7 @@ export class Live {
 
   #showLost(ended) {
     this.#drive.show(null);
-    this.#controls.show({}, null);
+    this.#controls.show({}, {});
     this.#showControl(ended ? ENDED : LOST);
   }
 
@@ -73,6 +86,7 @@ export class Live {
     write($("control-title"), title);
     write($("control-detail"), detail);
     write($("brief"), title);
+    $("warnings").hidden = kind === "ended";
     this.#sound("control", kind, TUNES[kind]);
   }
 
@@ -81,11 +95,13 @@ export class Live {
     const training = !actor?.progress && this.#history.episodes;
     write($("episode"), episode ? String(episode.index) : "–");
     write($("step"), episode ? `${episode.steps} / ${this.#about.max_steps}` : "–");
+    const runs = episode && !episode.ending;
+    write($("time-left"), runs ? `${Math.ceil((this.#about.max_steps - episode.steps) * this.#about.period - 1e-6)} s` : "–");
     write($("minutes"), actor ? actor.robot_minutes.toFixed(1) : "–");
     write($("progress-name"), training ? "Alone in a row" : "Progress");
     write($("progress"), training ? String(this.#history.streak) : actor?.progress || "–");
     write($("reward"), episode?.reward?.toFixed(2) ?? "–");
-    showEnding($("outcome"), episode?.ending);
+    showEnding($("outcome"), actor?.last?.ending, `Episode ${actor?.last?.index}: `);
     if (episode?.ending) this.#sound("ended", episode.index, ENDING_TUNES[episode.ending]);
     else this.#heard.ended ??= null;
   }
@@ -120,7 +136,10 @@ export class Live {
 
   #showHistory(history) {
     this.#history = history;
-    if (!history.episodes) return;
+    if (!history.robot_minutes) {
+      legend($("rates"), []);
+      return clear($("curves"));
+    }
     const curves = Object.entries(CURVES)
       .slice(0, this.#about.job === "record" ? 1 : undefined) // a demonstration is one long takeover
       .map(([key, [name, tone]]) => ({ name, tone: colour(tone), rates: history[key] }));

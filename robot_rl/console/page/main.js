@@ -29,4 +29,4 @@ for (const tab of ["live", "episodes"]) $(`tab-${tab}`).onclick = () => showTab(
 // A button that kept the focus after a click would be pressed again by Enter.
 addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
 showTab(running ? "live" : "episodes");
-if (running) new Live(about);
+if (running) new Live(about, ({ listing, command }) => listing && episodes.finish(listing, command));

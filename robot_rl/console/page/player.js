@@ -41,6 +41,11 @@ export class Player {
     this.#chart();
   }
 
+  /** Go some frames on, or back. */
+  step(frames) {
+    if (this.#traces) this.#scrub(clamp(Number($("scrub").value) + frames, 0, this.#last));
+  }
+
   pause() {
     clearTimeout(this.#timer);
     this.#timer = null;

@@ -137,7 +137,7 @@ class JobNode(Node):
             finally:
                 if not future.done():
                     client.remove_pending_request(future)
-        raise self._no_answer(client)
+        raise self.no_answer(client)
 
     def call_until_answered(self, client: Any, request: Any, seconds: float = _SERVICE_SECONDS) -> Any:
         """`call` for a request that does no harm twice. It repeats it, so the client may be new."""
@@ -152,7 +152,7 @@ class JobNode(Node):
             for future in futures:
                 if not future.done():
                     client.remove_pending_request(future)
-        raise self._no_answer(client)
+        raise self.no_answer(client)
 
     def trigger(
         self, client: Any, seconds: float = _SERVICE_SECONDS, watch: Callable[[], object] = lambda: None
@@ -188,7 +188,7 @@ class JobNode(Node):
         _open_nodes.discard(self)
         self.destroy_node()
 
-    def _no_answer(self, client: Any) -> RobotError:
+    def no_answer(self, client: Any) -> RobotError:
         return RobotError(f"The service {self.resolve_service_name(client.srv_name)} did not answer.")
 
     def _diagnostics_callback(self) -> None:

@@ -4,11 +4,18 @@ import os
 import sys
 from pathlib import Path
 
+from robot_rl.processes.supervisor import ENDING_FILE
+
 
 def state_file() -> Path:
     """A path that this node's successors get too, for as long as the command runs."""
     folder, name = sys.argv[1:3]
     return Path(folder) / f"{name}.state"
+
+
+def job_is_ending() -> bool:
+    """Whether the supervisor has begun to stop the nodes."""
+    return (Path(sys.argv[1]) / ENDING_FILE).exists()
 
 
 def supervisor_is_suspended() -> bool:

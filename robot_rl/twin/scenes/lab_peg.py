@@ -11,7 +11,10 @@ from robot_rl.twin.scenes.peg_insert import PegInsert
 
 
 class LabPeg(PegInsert):
-    """`PegInsert` in bare steel. The hole is in a plate that fills the views, among tape, washers and a nut."""
+    """Put a square peg into the hole in a plate.
+
+    It is `PegInsert` in bare steel. The plate fills the views, with tape, washers and a nut on it.
+    """
 
     model = "lab_peg"
     tool = "steel_peg"

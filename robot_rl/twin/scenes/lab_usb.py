@@ -13,7 +13,10 @@ _CARRY = 0.008  # m above the plate, which clears the clutter
 
 
 class LabUsb(UsbInsert):
-    """`UsbInsert` in bare steel. The socket is flush with a plate that fills the views, and the plug stands on that."""
+    """Pick up the plug that stands on a plate, and put it into the socket.
+
+    It is `UsbInsert` in bare steel. The socket is flush with the plate, which fills the views.
+    """
 
     model = "lab_usb"
     plug_height = MOUTH
