@@ -58,10 +58,13 @@ class PolicySelection:
     def handed_over(self, infos: Sequence[EpisodeInfo], newest: Weights) -> Weights:
         if frozen := self._frozen(infos):
             return frozen
-        best, latest = self._record(infos, self._best), evidence.record_of(self._tests(infos), self._force_limit)
-        if self._best and self._selects and best.trials >= _MIN_TESTS and best.lower_bound > latest.lower_bound:
-            return self._best
-        return newest
+        if not (self._best and self._selects):
+            return newest
+        tests = self._tests(infos)
+        if tests and all(info.policy_version == self._best.version for info in tests):
+            return self._best  # the first policy has succeeded, and no later one has been tried
+        best, latest = self._record(infos, self._best), evidence.record_of(tests, self._force_limit)
+        return self._best if best.trials >= _MIN_TESTS and best.lower_bound > latest.lower_bound else newest
 
     def summary(self, infos: Sequence[EpisodeInfo], handed_over: Weights, learner_behind: bool) -> dict[str, Any]:
         """The evidence for that policy, and a `warning` if learning has not helped."""

@@ -36,6 +36,10 @@ def test_the_newest_weights_are_handed_over_if_learning_helped():
     assert (version, "warning" in summary) == (80, False)
 
 
+def test_a_clone_that_works_is_handed_over_until_a_later_policy_has_been_tried():
+    assert train(lambda version: True, 6, "stop.robot_minutes=5")[0] == 0
+
+
 def test_a_collapse_is_not_handed_over():
     assert 40 <= train(lambda version: 10 < version < 50, 80, "stop.robot_minutes=5")[0] < 50
 
