@@ -64,14 +64,14 @@ class Anchored(Agent):
         along = F.normalize(action, dim=1)
         slip = slip - along * (slip * along).sum(1, keepdim=True)
         target = (action - slip).clamp(-_MAX_CLONED, _MAX_CLONED)
-        mean, lengths = actor.estimates(encoder.displaced(features, slip) + blur)
+        mean, size = actor.estimates(encoder.displaced(features, slip) + blur)
         error = (mean - target) / actor.scale
         features = features + blur
         losses = {"clone_loss": _CLONING * (weights * error.square().sum(-1)).sum()}
-        # From the operator alone, or exploration noise would lengthen the actions round after round.
-        short = (actor.lengths(action) - lengths)[:demo_count]
+        # From the operator alone, or exploration noise would enlarge the actions round after round.
+        short = ((target.abs() - size) / actor.scale)[:demo_count]
         expectile = torch.where(short > 0, _FIRMNESS, 1 - _FIRMNESS) * short.square()
-        losses["length_loss"] = _CLONING * (weights[:demo_count, None] * expectile).sum()
+        losses["size_loss"] = _CLONING * (weights[:demo_count, None] * expectile).sum()
         if self.policy.gripper is not None:
             due = batch["grips"][..., 2]
             nll = F.cross_entropy(self.policy.gripper(features).transpose(1, 2), due, reduction="none")

@@ -16,8 +16,7 @@ from robot_rl.learning.settings import NetworkSettings
 
 _LOG_STD_RANGE = (-4.0, 0.5)
 _MIN_ACTION_SCALE = 0.1
-_MAX_STRETCH = 2.0
-_TINY = 1e-8
+_MAX_STRETCH = 2.5
 _BLUR = 0.75  # bin widths
 
 
@@ -81,42 +80,31 @@ class ResidualActor(Actor):
 class AnchoredActor(Actor):
     """A clone, and a correction to it before the tanh. At first it corrects nothing.
 
-    The mean of pushes in several directions is weaker than any of them, and often too weak for the joints' friction.
-    So the clone also learns how hard the operator pushed each tool, and stretches its mean action to that.
+    The mean of pushes both ways is weaker than any of them, and often too weak for friction. So the clone also learns
+    how hard the operator pushed along each axis, and stretches its mean action towards that.
     """
 
     scale: Tensor
     """(A,): the size of a large action in the demos, from which its outputs and its noise take their own."""
-    _tools: Tensor
-    """(tools, A): 1 on the axes that move each."""
 
-    def __init__(self, inputs: int, hidden: int, spec: Spec) -> None:
-        actions = len(spec.axis_columns)
+    def __init__(self, inputs: int, hidden: int, actions: int) -> None:
         super().__init__(inputs, hidden, actions)
         nn.init.zeros_(self.head.weight)
-        groups = [[6 * arm, 6 * arm + 1, 6 * arm + 2] for arm in range(len(spec.arms))] or [spec.motion_columns]
-        tools = torch.tensor([[float(axis in group) for axis in range(actions)] for group in groups])
-        self._widths = [actions, len(groups)]
-        output = nn.Linear(hidden, sum(self._widths))
+        output = nn.Linear(hidden, 2 * actions)
         output.weight.data *= 0.1
         self.clone = two_layers(inputs, hidden).append(output)
         self.register_buffer("scale", torch.ones(actions))
-        self.register_buffer("_tools", tools, persistent=False)
-
-    def lengths(self, actions: Tensor) -> Tensor:
-        """(B, A) to (B, tools), in `scale`."""
-        return ((actions / self.scale).square() @ self._tools.T + _TINY).sqrt()
 
     def estimates(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """What the clone learns: the mean action (B, A), and the usual `lengths`."""
-        mean, lengths = self.clone(features).float().split(self._widths, dim=1)
-        return (self.scale * mean).tanh(), lengths
+        """What the clone learns: the mean action and its usual size on each axis, both (B, A)."""
+        mean, size = self.clone(features).float().chunk(2, dim=1)
+        return (self.scale * mean).tanh(), (self.scale * size).tanh()
 
     def cloned(self, features: Tensor) -> Tensor:
         """The clone's own actions (B, A), before the tanh. No gradient passes."""
-        mean, lengths = self.clone(features).float().detach().split(self._widths, dim=1)
-        stretch = (lengths / self.lengths((self.scale * mean).tanh())).clamp(1, _MAX_STRETCH)
-        return self.scale * mean * (1 + (stretch - 1) @ self._tools)
+        mean, size = self.clone(features).float().detach().chunk(2, dim=1)
+        limit = torch.maximum(size, mean.abs())
+        return self.scale * torch.maximum(torch.minimum(_MAX_STRETCH * mean, limit), -limit)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         correction, log_std = super().forward(features)
@@ -226,4 +214,4 @@ def _build_actor(spec: Spec, settings: NetworkSettings, inputs: int) -> nn.Modul
         return Denoiser(inputs, hidden, settings.chunk * axes, settings.denoising_steps)
     if settings.residual:
         return ResidualActor(inputs, hidden, spec, settings.residual)
-    return AnchoredActor(inputs, hidden, spec) if settings.anchored else Actor(inputs, hidden, axes)
+    return (AnchoredActor if settings.anchored else Actor)(inputs, hidden, axes)
