@@ -131,7 +131,7 @@ def test_a_weight_sync_an_export_and_a_resume_give_the_same_actions_gripper_incl
     synced = TorchPolicy(learner.weights())
     for payload in (pack_episode(episode)[1], note(demos=1)[1]()):
         learner.receive(payload)
-    learn(learner, 60)
+    learn(learner, 200)  # until the gripper's choice depends on the state
     learner.save()
     synced.load(Weights.unpack(learner.weights().pack())[0])
     resumed = TorchPolicy(Learner(config.spec, config.agent, 0, tmp_path).weights())
