@@ -1,6 +1,6 @@
 # A clone that sees through hindsight labels and imitates what works, corrected by RLPD's critics.
 demo_share: 0.5
-clone_weight: 0.1
+clone_weight: 0.4
 pretrain_updates: 2000
 critic_warmup: 200
 takeover_penalty: 0.05
