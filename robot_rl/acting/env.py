@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robot_rl.control.action import GripperToggle, action_to_command, stick_to_action
+from robot_rl.control.axis_hold import AxisHold
 from robot_rl.core.episode import PRIVILEGED
 from robot_rl.core.pose import Pose
 from robot_rl.core.protocols import Reward, Robot
 from robot_rl.core.seeds import start_seed
 from robot_rl.core.spec import STATE, Spec
-from robot_rl.core.state import Observation, Reading, Stick
+from robot_rl.core.state import SIMULATED_OPERATOR, Observation, Reading, Stick
 
 _STATE_BOUND = 1000.0
 
@@ -54,6 +55,7 @@ class RobotEnv(gymnasium.Env):
         self.observation_space = gymnasium.spaces.Dict(spaces)
         self._starts: list[Pose] = []
         self._toggles = [GripperToggle() for _ in self._arms]
+        self._holds = [AxisHold(arm.action_scale) for arm, _ in self._arms]
         self._steps, self._succeeded = 0, False
 
     def reset(
@@ -73,6 +75,7 @@ class RobotEnv(gymnasium.Env):
         """Start an episode from the next reading, wherever the arm is."""
         reading = self.robot.read()
         self._starts, self._steps = [arm.pose for arm in reading.arms], 0
+        self._release_holds()
         # What is done already can only be undone, whatever the last episode said.
         if self.robot_spec.two_way and self._rewards[self._backward].met(reading):
             self._backward = not self._backward
@@ -90,6 +93,8 @@ class RobotEnv(gymnasium.Env):
         poses, sticks = zip(*map(self.robot.sense, range(len(self._arms))), strict=True)
         stick = next((stick for stick in sticks if stick.in_use), sticks[0])
         action = self._operators_action(sticks, poses) if stick.in_use else action.clip(-1, 1)
+        if not stick.in_use:
+            self._release_holds()
         commands = [
             action_to_command(action, arm, columns, pose, start)
             for (arm, columns), pose, start in zip(self._arms, poses, self._starts, strict=True)
@@ -134,11 +139,18 @@ class RobotEnv(gymnasium.Env):
     def _operators_action(self, sticks: Sequence[Stick], poses: Sequence[Pose]) -> NDArray[np.float32]:
         """One hand on one stick takes both arms: a policy must not go on with half of a joint motion."""
         action = np.zeros(self.robot_spec.action_size, np.float32)
-        for (_, columns), stick, pose, toggle in zip(self._arms, sticks, poses, self._toggles, strict=True):
-            action[columns.axes] = stick_to_action(stick.axes, pose)
+        hands = zip(self._arms, sticks, poses, self._toggles, self._holds, strict=True)
+        for (arm, columns), stick, pose, toggle, hold in hands:
+            # The simulated operator steers every axis itself, and a wrench has no place to hold.
+            steered = arm.wrench or stick.source == SIMULATED_OPERATOR
+            action[columns.axes] = stick_to_action(stick.axes if steered else hold.steady(stick.axes, pose), pose)
             if columns.grip is not None:
                 action[columns.grip] = toggle.action(stick.grip)
         return action
+
+    def _release_holds(self) -> None:
+        for hold in self._holds:
+            hold.release()
 
     def _describe(self, reading: Reading) -> dict[str, Any]:
         return {
