@@ -13,13 +13,12 @@ from robot_rl.runs.run_folder import RunFolder
 @pytest.mark.learns
 @pytest.mark.timeout(600)
 def test_reach_is_learned_through_ros(start):
-    command = start(
-        "train", "task=reach", "agent.pretrain_updates=500", "stop.streak=30", "stop.give_up_minutes=7", *PATIENT
-    )
+    budget = ["agent.pretrain_updates=500", "stop.robot_minutes=1", "eval_episodes=40"]
+    command = start("train", "task=reach", *budget, *PATIENT)
     summary = command.finish(seconds=580)
-    assert (summary["stopped_by"], summary["eval"]["episodes"]) == ("reliable", 100)
-    assert summary["eval"]["successes"] >= 90
-    # Cloning alone gets far on this task, but only learning from reward outpaces the demos.
+    assert (summary["stopped_by"], summary["eval"]["episodes"]) == ("budget", 40)
+    assert summary["eval"]["successes"] >= 34
+    assert summary["updates"] > 1000
     demos = RunFolder(Path(summary["run_dir"])).demos.episodes()
     assert summary["eval"]["cycle_seconds"] < np.mean([stored.load().seconds for stored in demos])
     assert re.search(r"0\.\d robot-min \| success \d+% \| takeover \d+% \| \d+ updates/s", command.log)

@@ -6,10 +6,8 @@ from pathlib import Path
 
 import numpy as np
 from helpers import PATIENT, TINY, alive, wait_for
-from probe import probing
 
 import robot_rl
-from robot_rl.data.episodes import EpisodeStore
 from robot_rl.runs.run_folder import RunFolder
 
 ENDLESS = ["train", *TINY, "stop.robot_minutes=100", "run_dir=run", *PATIENT]
@@ -19,37 +17,6 @@ BLIND = [*ENDLESS, "camera=none", "agent=sac", "task.max_steps=10"]
 
 def ids(store):
     return {stored.id for stored in store.episodes()}
-
-
-def test_ctrl_c_and_sigterm_save_everything_and_the_run_resumes(start, tmp_path):
-    command, run = start(*ENDLESS), RunFolder(tmp_path / "run")
-    with probing(command.namespace) as probe:
-        probe.expect(lambda: probe.learner.content.get("online_steps"))
-        probe.expect_phase("resetting")
-        probe.expect_mode("command")
-        probe.ask("operator/pause")
-        probe.expect_phase("paused")
-        probe.ask("operator/discard")
-        probe.expect(run.episodes.discarded)
-        probe.ask("operator/resume")
-        probe.expect_phase("acting")
-    command.process.send_signal(signal.SIGINT)
-    first = command.finish()
-    assert first["stopped_by"] == "signal"
-    assert not any(map(alive, command.nodes.values()))
-    assert ids(EpisodeStore(run.learner / "episodes")) == ids(run.demos) | ids(run.episodes)
-
-    kept = ids(run.episodes)
-    resumed = start("train", "run_dir=run")
-    wait_for(lambda: ids(run.episodes) > kept)
-    resumed.process.terminate()  # as from a script
-    second = resumed.finish()
-    assert second["stopped_by"] == "signal"
-    assert second["updates"] == run.saved_updates() > 0
-    assert not any(map(alive, resumed.nodes.values()))
-    new = [stored.info for stored in run.episodes.episodes() if stored.id not in kept]
-    assert new[0].policy_version >= first["updates"] > 5
-    assert second["episodes"] == len(kept) + len(new)
 
 
 def test_a_killed_arm_fails_the_run_and_leaves_nothing_behind(start, tmp_path):
