@@ -22,6 +22,7 @@ from robot_rl.core.state import Observation, Stick
 _POLL_SECONDS = 0.02
 _MAX_FAULTS = 5  # in a row, without a finished episode between them
 _SLOW_PERIOD = 1.2  # times the configured one
+_NO_STOP = "none"  # what a person confirms while no stop stands, which must not end the next one
 _log = logging.getLogger(__name__)
 
 
@@ -228,7 +229,7 @@ class Actor:
         def answered() -> bool:
             nonlocal stop_ids
             if not self.requests.confirmed:
-                stop_ids = self._robot.stop_ids
+                stop_ids = [stop_id or _NO_STOP for stop_id in self._robot.stop_ids]
             return self.requests.confirmed or not self._needs_person()
 
         self.requests.forget_confirmation()

@@ -63,8 +63,11 @@ class StopLatch:
             self._set(Stop(cause=highest, reason=both[:_MAX_REASON], id=uuid.uuid4().hex))
 
     def require_release_by_actor(self, confirmed: str) -> None:
-        """Raise `RobotError` unless the stop is a mere fault, or a person has `confirmed` the one with this id."""
-        if self.stop.needs_person and confirmed != self.stop.id:
+        """Raise `RobotError` unless a person has `confirmed` the stop with this id, or nobody need: a mere fault.
+
+        A confirmation of an earlier stop ends no later one, not even a fault, since the arm may be attended.
+        """
+        if self.engaged and (confirmed or self.stop.needs_person) and confirmed != self.stop.id:
             raise RobotError(f"The controller has stopped: {self.stop.reason}.")
 
     def release(self) -> None:

@@ -17,7 +17,7 @@ from robot_rl.core.state import ArmState, Reading, Stick
 from robot_rl.jobs.build import build_actor, build_controller
 from robot_rl.settings.loading import load_config
 
-TICK, EVENTS, FAULTS_IN_A_ROW = 0.02, 12, 5
+TICK, EVENTS, FAULTS_IN_A_ROW, RECOVERY_SECONDS = 0.02, 12, 5, 30
 CELLS = ("Unattended twin", "Unattended real arm", "Attended arm")
 PERSON, ACTOR, NOBODY = "a person", "the actor", "no stop"
 REMEDIES = ("confirm", "confirm", "confirm", "resume", "heal", "heal", "heal")
@@ -80,6 +80,7 @@ class Cell:
         self._events = [self._rng.choice(self._rng.choice((kinds, REMEDIES))) for _ in range(EVENTS)]
         self._mishaps = sum(event not in REMEDIES for event in self._events)
         self.clock, self._controller_clock = ManualClock(), ManualClock()  # two, since the actor can stall alone
+        self._began_at = self.clock.now
         self._pose, self._silent, self._arm_fault, self._suspended = CONFIG.task.start, False, "", False
         self._stop_stands = self._took_person = False  # by the table alone, whatever the controller thinks
         self._held_at, self._ticks_left, self._healed_at = None, 100, None
@@ -106,8 +107,10 @@ class Cell:
                 if unwind.args:
                     return unwind.args[0]
                 restarted = True
-            except RobotRLError as error:  # which ends the command, and the page allows after so many faults
-                if attended or "faults in a row" not in str(error) or self._mishaps <= FAULTS_IN_A_ROW:
+            except RobotRLError as error:  # which ends the command, and the page allows in these two cases
+                too_many = "faults in a row" in str(error) and self._mishaps > FAULTS_IN_A_ROW
+                too_long = "did not recover" in str(error) and self.clock.now > self._began_at + RECOVERY_SECONDS
+                if attended or not (too_many or too_long):
                     return "stuck"
                 self._counts["gave_up"] += 1
                 return ""

@@ -27,6 +27,12 @@ def test_the_sequences_notice_a_table_that_is_not_true(tmp_path, event, who, vio
     assert count_violations(12, tmp_path, rules=rules)[violation]
 
 
+@pytest.mark.parametrize("seed", [1829, 2279, 2516, 3713, 3809])
+def test_a_confirmation_ends_no_fault_that_comes_after_a_resume(tmp_path, seed):
+    counts = count_violations(1, tmp_path, seed)
+    assert (counts["moved_in_stop"], counts["stuck"]) == (0, 0)
+
+
 def test_a_persons_stop_on_top_of_the_actors_is_not_the_actors_to_end():
     controller = Cell().controller
     controller.stop("nothing arrives on teleop/joy")
