@@ -61,10 +61,11 @@ class PolicySelection:
         if not (self._best and self._selects):
             return newest
         tests = self._tests(infos)
-        if tests and all(info.policy_version == self._best.version for info in tests):
-            return self._best  # the first policy has succeeded, and no later one has been tried
         best, latest = self._record(infos, self._best), evidence.record_of(tests, self._force_limit)
-        return self._best if best.trials >= _MIN_TESTS and best.lower_bound > latest.lower_bound else newest
+        if best.trials >= _MIN_TESTS and best.lower_bound > latest.lower_bound:
+            return self._best
+        first = self._first or self._best  # which a resumed run may still have been handing over
+        return first if self._leads_later_policies(tests, first) else newest
 
     def summary(self, infos: Sequence[EpisodeInfo], handed_over: Weights, learner_behind: bool) -> dict[str, Any]:
         """The evidence for that policy, and a `warning` if learning has not helped."""
@@ -86,6 +87,15 @@ class PolicySelection:
     @property
     def _ends_by_streak(self) -> bool:
         return self._config.stop.robot_minutes is None and self._config.agent.method != "rl100"
+
+    def _leads_later_policies(self, tests: Sequence[EpisodeInfo], first: Weights) -> bool:
+        """The burden of proof is on learning: the first policy needs no least number of tests."""
+        own = [info for info in tests if info.policy_version == first.version]
+        if not own or own[0] is not tests[0]:
+            return False
+        later = [info for info in tests if info.policy_version != first.version]
+        before, after = (evidence.record_of(each, self._force_limit) for each in (own, later))
+        return before.rate > after.rate and before.lower_bound > after.lower_bound
 
     def _frozen(self, infos: Sequence[EpisodeInfo]) -> Weights | None:
         """The weights that are being tested for the streak, if any are."""

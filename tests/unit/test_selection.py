@@ -40,6 +40,12 @@ def test_a_clone_that_works_is_handed_over_until_a_later_policy_has_been_tried()
     assert train(lambda version: True, 6, "stop.robot_minutes=5")[0] == 0
 
 
+def test_a_clone_with_few_tests_is_still_preferred_to_policies_that_did_worse():
+    outcomes = iter([True, True, False, False])  # the first episode explores, and is no test
+    version, infos, _ = train(lambda version: version == 0 and next(outcomes), 14, "stop.robot_minutes=5")
+    assert (version, sum(info.policy_version == 0 for info in infos)) == (0, 4)
+
+
 def test_a_collapse_is_not_handed_over():
     assert 40 <= train(lambda version: 10 < version < 50, 80, "stop.robot_minutes=5")[0] < 50
 
