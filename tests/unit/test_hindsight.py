@@ -48,6 +48,18 @@ def test_a_grasp_that_was_tried_again_is_not_cloned():
     assert ahead(episode, GRIP)[0] == pytest.approx(7)
 
 
+def test_one_hand_is_not_due_to_open_before_the_other_has_closed():
+    spec, steps = load_config(["task=handover", "camera=none"]).spec, 12
+    (_, giver), (_, taker) = spec.layout
+    state, actions = np.zeros((steps + 1, spec.state_size), np.float32), np.zeros((steps, spec.action_size), np.float32)
+    actions[2, taker.grip], state[:, taker.opening] = -1, np.interp(range(steps + 1), [2, 7], [1, 0.3])
+    actions[9, giver.grip], state[:, giver.opening] = 1, np.interp(range(steps + 1), [9, 12], [0.3, 1])
+    plain = numbered_episode(0, steps, "success", "demo")
+    info = plain.info.model_copy(update={"spec": spec})
+    due = labels(dataclasses.replace(plain, info=info, observations={"state": state}, actions=actions)).due
+    assert np.flatnonzero(due[:, 0] == OPEN).tolist() == [7, 8, 9, 10]
+
+
 def test_a_pause_changes_no_label_and_teaches_the_move_that_ended_it():
     steady, paused = along_x([0.7] * 8), along_x([0.7] * 3 + [0] * 5 + [0.7] * 5)
     np.testing.assert_allclose(labels(paused).offsets[np.r_[:3, 8:13]], labels(steady).offsets, atol=1e-6)

@@ -104,5 +104,6 @@ def _due_choices(episode: Episode, path: NDArray, presses: list[Press]) -> NDArr
         if press.lasts or not press.closes:  # to let go of a bad grasp is right too
             # The step after it looks the same, since the fingers have hardly begun to move.
             due[first : press.step + 2, press.gripper] = CLOSE if press.closes else OPEN
-        earliest[press.gripper] = press.step + 1
+        # One hand may let go only once the other holds.
+        earliest = [press.step + 1 if gripper == press.gripper else press.settled for gripper in range(len(earliest))]
     return due

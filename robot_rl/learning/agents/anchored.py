@@ -73,10 +73,11 @@ class Anchored(Agent):
         expectile = torch.where(short > 0, _FIRMNESS, 1 - _FIRMNESS) * short.square()
         losses["size_loss"] = _CLONING * (weights[:demo_count, None] * expectile).sum()
         if self.policy.gripper is not None:
-            due = batch["grips"][..., 2]
-            nll = F.cross_entropy(self.policy.gripper(features).transpose(1, 2), due, reduction="none")
+            # From the operator alone too: a press is due a little before it came, so its own would creep ever earlier.
+            due, choices = batch["grips"][:demo_count, :, 2], self.policy.gripper(features[:demo_count])
+            nll = F.cross_entropy(choices.transpose(1, 2), due, reduction="none")
             emphasis = torch.where(due == HOLD, 1.0, _PRESS_EMPHASIS)
-            losses["gripper_clone_loss"] = _GRIP_CLONING * (weights[:, None] * emphasis * nll).sum()
+            losses["gripper_clone_loss"] = _GRIP_CLONING * (weights[:demo_count, None] * emphasis * nll).sum()
         return losses
 
     def _correction_losses(self, features: Tensor, batch: Tensors) -> Tensors:
