@@ -14,7 +14,7 @@ from robot_rl.data.episodes import pack_episode
 from robot_rl.data.replay.frames import HostFrames
 from robot_rl.learning import checkpoints
 from robot_rl.learning.frames import DeviceFrames
-from robot_rl.learning.networks.actor_critic import BinnedCritics
+from robot_rl.learning.networks.actor_critic import AnchoredActor, BinnedCritics
 from robot_rl.learning.policy import FINGERPRINT, TorchPolicy
 from robot_rl.settings.loading import load_config
 
@@ -88,6 +88,16 @@ def test_a_binned_critic_fits_a_value_without_bias_even_at_the_ends(value):
         critics.loss(features, action, torch.tensor([value])).backward()
         optimiser.step()
     assert critics(features, action).detach().numpy() == pytest.approx(value, abs=0.005)
+
+
+@pytest.mark.parametrize(("task", "factor"), [("reach", 3), ("flip", 1)])
+def test_a_tool_that_stands_still_is_pushed_harder_unless_its_actions_are_forces(task, factor):
+    actor, features = AnchoredActor(18, 16, load_config([f"task={task}"]).spec), torch.zeros(2, 18)
+    actor.clone[0].weight.data[:, 6:9] = 0  # so that the speed has no other effect
+    features[1, 7] = 0.3
+    still, moving = actor.cloned(features)
+    assert moving.abs().min() > 0
+    torch.testing.assert_close(still, factor * moving)
 
 
 def test_a_goal_only_policy_ignores_the_pose_since_the_start(tmp_path):

@@ -17,6 +17,7 @@ from robot_rl.learning.settings import NetworkSettings
 _LOG_STD_RANGE = (-4.0, 0.5)
 _MIN_ACTION_SCALE = 0.1
 _MAX_STRETCH = 2.5
+_BREAKAWAY, _STILL = 3.0, 0.05  # times the push, below this share of a full action's speed
 _BLUR = 0.75  # bin widths
 
 
@@ -81,19 +82,28 @@ class AnchoredActor(Actor):
     """A clone, and a correction to it before the tanh. At first it corrects nothing.
 
     The mean of pushes both ways is weaker than any of them, and often too weak for friction. So the clone also learns
-    how hard the operator pushed along each axis, and stretches its mean action towards that.
+    how hard the operator pushed along each axis, and stretches its mean action towards that. A tool that stands
+    still is pushed harder yet, since static friction would else hold it, and its action with it, for good.
     """
 
     scale: Tensor
     """(A,): the size of a large action in the demos, from which its outputs and its noise take their own."""
+    _speeds: Tensor
+    """(inputs, A): 1 where a feature is part of the linear speed of the tool that an axis moves."""
 
-    def __init__(self, inputs: int, hidden: int, actions: int) -> None:
+    def __init__(self, inputs: int, hidden: int, spec: Spec) -> None:
+        actions = len(spec.axis_columns)
         super().__init__(inputs, hidden, actions)
         nn.init.zeros_(self.head.weight)
         output = nn.Linear(hidden, 2 * actions)
         output.weight.data *= 0.1
         self.clone = two_layers(inputs, hidden).append(output)
         self.register_buffer("scale", torch.ones(actions))
+        speeds = torch.zeros(inputs, actions)
+        for number, (arm, columns) in enumerate(spec.layout):
+            if not arm.wrench:  # the features begin with the state, in which the twist follows the pose
+                speeds[columns.pose.stop : columns.pose.stop + 3, 6 * number : 6 * number + 6] = 1
+        self.register_buffer("_speeds", speeds, persistent=False)
 
     def estimates(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """What the clone learns: the mean action and its usual size on each axis, both (B, A)."""
@@ -104,7 +114,9 @@ class AnchoredActor(Actor):
         """The clone's own actions (B, A), before the tanh. No gradient passes."""
         mean, size = self.clone(features).float().detach().chunk(2, dim=1)
         limit = torch.maximum(size, mean.abs())
-        return self.scale * torch.maximum(torch.minimum(_MAX_STRETCH * mean, limit), -limit)
+        stretched = torch.maximum(torch.minimum(_MAX_STRETCH * mean, limit), -limit)
+        stillness = self._speeds.amax(0) * torch.exp(-(features.detach().float() / _STILL).square() @ self._speeds)
+        return self.scale * stretched * (1 + (_BREAKAWAY - 1) * stillness)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         correction, log_std = super().forward(features)
@@ -214,4 +226,4 @@ def _build_actor(spec: Spec, settings: NetworkSettings, inputs: int) -> nn.Modul
         return Denoiser(inputs, hidden, settings.chunk * axes, settings.denoising_steps)
     if settings.residual:
         return ResidualActor(inputs, hidden, spec, settings.residual)
-    return (AnchoredActor if settings.anchored else Actor)(inputs, hidden, axes)
+    return AnchoredActor(inputs, hidden, spec) if settings.anchored else Actor(inputs, hidden, axes)
