@@ -23,10 +23,10 @@ train: $(READY)
 
 # Idle BLAS threads would spin, and take the cores from the other workers.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --dist loadgroup --no-loadscope-reorder
-MARKS := not learns
 
 test: $(READY)
-	@$(MAKE) --no-print-directory --jobs=2 lint test-quick MARKS=
+	@$(MAKE) --no-print-directory --jobs=2 lint test-quick
+	$(PYTEST) -n 2 -m learns
 
 test-all: test
 	$(PYTEST) tests/slow
@@ -35,7 +35,7 @@ test-all: test
 # Hundreds of nodes start, and with PYTHONDONTWRITEBYTECODE each would compile the package again.
 test-quick: $(READY) browser
 	@$(BIN)/python -m compileall -q robot_rl
-	$(PYTEST) -n 3 -m "$(MARKS)" $(ARGS)
+	$(PYTEST) -n 3 -m "not learns" $(ARGS)
 
 # Only the console's tests need a browser.
 browser:
