@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from helpers import PATIENT, TINY, alive, wait_for
+from probe import probing
 
 import robot_rl
 from robot_rl.runs.run_folder import RunFolder
@@ -30,7 +31,8 @@ def test_a_killed_arm_fails_the_run_and_leaves_nothing_behind(start, tmp_path):
 
 def test_nodes_keep_the_lock_save_and_die_with_a_killed_supervisor(start, tmp_path):
     command = start(*BLIND)
-    wait_for(lambda: ids(RunFolder(tmp_path / "run").episodes))
+    with probing(command.namespace) as probe:  # before its first update, the learner has nothing to save
+        probe.expect(lambda: probe.learner.content.get("updates"))
     os.kill(command.nodes["learner"], signal.SIGSTOP)
     try:
         command.process.kill()

@@ -116,6 +116,7 @@ def test_only_hg_dagger_copies_takeovers_and_neither_copies_itself(tmp_path, age
     shown.actions[:], online.actions[:5], online.actions[5:] = 0, 0.8, -0.8
     for place, episode in enumerate((shown, online)):  # each step somewhere else, and none of them a stall
         episode.observations["state"][:, 0], episode.observations["state"][:, 12] = 0.01 * np.arange(11), 20 * place
+        episode.observations["state"][:, 6] = 0.02
     options = [f"agent={agent}", "agent.learning_rate=1e-2", "agent.target_rate=0.1"]
     learner = make_learner(tmp_path, shown, overrides=[*options, f"agent.updates_per_step={int(follows)}"])
     learner.receive(pack_episode(online)[1])
