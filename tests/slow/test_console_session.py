@@ -18,7 +18,7 @@ CELL = [
     "task=reach_pose",
     "task.goal.position=[0.48,0,0.43]",
     "task.max_steps=2000",
-    "camera.size=16",
+    "camera.size=64",  # in a smaller view of this bare scene nothing changes, which counts as a frozen camera
     *BESIDE_CHROMIUM,
 ]
 CELL += ["teleop=console", "console.port=0"]
@@ -59,7 +59,7 @@ def test_a_newcomer_records_a_demo_takes_over_marks_a_result_and_stops_the_arm(p
     assert record.finish()["episodes"] == 1
     shows(page, "Finished")
     page.click("#tab-episodes")
-    expect(page.locator("#list button")).to_contain_text(["Demo 0"])
+    expect(page.locator("#list button")).to_contain_text(["Demo 1"])  # the pause ended attempt 0
     expect(page.locator("#flag")).to_contain_text(f"robot-rl browse path={demos.folder}")
     demo = demos.episodes()[0].info
     assert (demo.ending, demo.operators, demo.by_operator) == ("success", ["console"], False)

@@ -96,7 +96,8 @@ export class Live {
     write($("episode"), episode ? String(episode.index) : "–");
     write($("step"), episode ? `${episode.steps} / ${this.#about.max_steps}` : "–");
     const runs = episode && !episode.ending;
-    write($("time-left"), runs ? `${Math.ceil((this.#about.max_steps - episode.steps) * this.#about.period - 1e-6)} s` : "–");
+    const stepsLeft = this.#about.max_steps - (runs ? episode.steps : 0);
+    write($("time-left"), runs || actor?.awaits_push ? `${Math.ceil(stepsLeft * this.#about.period - 1e-6)} s` : "–");
     write($("minutes"), actor ? actor.robot_minutes.toFixed(1) : "–");
     write($("progress-name"), training ? "Alone in a row" : "Progress");
     write($("progress"), training ? String(this.#history.streak) : actor?.progress || "–");
