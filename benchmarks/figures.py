@@ -1,6 +1,5 @@
 """Draws the pictures in docs/: `python benchmarks/figures.py`. The curves come from benchmarks/results/."""
 
-import json
 import tempfile
 from collections.abc import Sequence
 from contextlib import closing
@@ -8,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 from commands import RESULTS, ROOT
-from matplotlib.figure import Figure
 from PIL import Image
 from tasks import TASKS, YARDSTICKS
 
@@ -17,7 +15,6 @@ from robot_rl.bench.study import load_studies
 from robot_rl.bench.study_figures import learning_curves
 from robot_rl.core.seeds import start_seed
 from robot_rl.core.spec import CameraSpec
-from robot_rl.evaluation.tally import WINDOW
 from robot_rl.evaluation.video import TwinVideo
 from robot_rl.jobs.build import build_actor
 from robot_rl.jobs.lockstep import LockstepRobot
@@ -31,23 +28,6 @@ def draw_twin() -> None:
         with closing(TwinVideo(Path(scratch, "unused.mp4"), robot.twin, robot.cameras, 10)) as video:
             video.add_frame()
             Image.fromarray(video.frame()).save(ROOT / "docs" / "twin.png", optimize=True)
-
-
-def draw_curves() -> None:
-    figure = Figure(figsize=(7, 3.2), layout="constrained")
-    axes = figure.subplots()
-    for path in [*sorted(RESULTS.glob("peg_insert-*.json")), *sorted(RESULTS.glob("blank-*.json"))]:
-        seconds, _, taken_over, success = np.array(json.loads(path.read_text())["curve"]).T
-        alone = (success == 1) & (taken_over == 0)
-        rates = [100 * alone[max(0, end - WINDOW) : end].mean() for end in range(5, len(alone) + 1)]
-        name, _, seed = path.stem.rpartition("-")
-        style = {"color": "grey", "label": "blank cameras"} if name == "blank" else {"label": f"seed {seed}"}
-        axes.plot(seconds[4:] / 60, rates, **style)
-    axes.set(xlabel="robot-minutes", ylabel=f"% of the last {WINDOW} episodes", xlim=(0, None), ylim=(-3, 103))
-    axes.set_title("peg_insert: training episodes that succeeded without a takeover", fontsize=11)
-    axes.grid(alpha=0.3)
-    axes.legend(loc="upper left")
-    figure.savefig(ROOT / "docs" / "learning.png", dpi=110)
 
 
 def draw_comparison() -> None:
@@ -83,6 +63,5 @@ def render_demo(task: str) -> tuple[list[np.ndarray], list[list[np.ndarray]]]:
 
 if __name__ == "__main__":
     draw_twin()
-    draw_curves()
     draw_comparison()
     draw_tasks()
