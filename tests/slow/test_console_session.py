@@ -65,7 +65,7 @@ def test_a_newcomer_records_a_demo_takes_over_marks_a_result_and_stops_the_arm(p
     assert (demo.ending, demo.operators, demo.by_operator) == ("success", ["console"], False)
 
     own = ["demos=demos", "run_dir=run", "reward=button", "robot.attended=true", "eval_episodes=0"]
-    train, run = start("train", *CELL, *SMALL_AGENT, *own), RunFolder(tmp_path / "run")
+    train, run = start("train", *SMALL_AGENT, *CELL, *own), RunFolder(tmp_path / "run")
     page.add_init_script(COUNT_TONES)
     page.goto(console_url(train))
     title = page.locator("#control-title")
