@@ -92,8 +92,10 @@ class RobotEnv(gymnasium.Env):
             raise ValueError(f"An action is {self.robot_spec.action_size} finite numbers, not {action}.")
         poses, sticks = zip(*map(self.robot.sense, range(len(self._arms))), strict=True)
         stick = next((stick for stick in sticks if stick.in_use), sticks[0])
-        action = self._operators_action(sticks, poses) if stick.in_use else action.clip(-1, 1)
-        if not stick.in_use:
+        if stick.in_use:
+            action = self._operators_action(sticks, poses)
+        else:
+            action = action.clip(-1, 1)
             self._release_holds()
         commands = [
             action_to_command(action, arm, columns, pose, start)

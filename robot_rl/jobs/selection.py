@@ -90,11 +90,10 @@ class PolicySelection:
 
     def _leads_later_policies(self, tests: Sequence[EpisodeInfo], first: Weights) -> bool:
         """The burden of proof is on learning: the first policy needs no least number of tests."""
-        own = [info for info in tests if info.policy_version == first.version]
-        if not own or own[0] is not tests[0]:
+        if not tests or tests[0].policy_version != first.version:
             return False
         later = [info for info in tests if info.policy_version != first.version]
-        before, after = (evidence.record_of(each, self._force_limit) for each in (own, later))
+        before, after = self._own_record(tests, first.version), evidence.record_of(later, self._force_limit)
         return before.rate > after.rate and before.lower_bound > after.lower_bound
 
     def _frozen(self, infos: Sequence[EpisodeInfo]) -> Weights | None:
