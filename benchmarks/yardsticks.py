@@ -11,7 +11,6 @@ from commands import ROOT, RUNS, robot_rl
 
 from robot_rl.runs.run_folder import RunFolder
 
-TRIALS = 50
 DATA = Path("runs", "data")
 _KEPT = ("successes", "episodes", "cycle_seconds", "peak_force", "collisions", "within_force_limit")
 
@@ -22,6 +21,7 @@ class Row:
     robot_minutes: float
     overrides: tuple[str, ...] = ()
     on_twin: bool = True
+    trials: int = 50
 
 
 def _gymnasium(task: str, steps: int, rate_hz: int, *overrides: str) -> Row:
@@ -38,6 +38,7 @@ ROWS = {
     "gym_hil": _gymnasium("gym_hil_pick_pixels", 3_000, 10, f"demos={DATA / 'gym_hil'}"),
     "pusht": _gymnasium("pusht", 50_000, 10, f"demos={DATA / 'pusht.npz'}"),
     **{task: Row(task, 10) for task in ("push", "buttons", "obstacle")},
+    "so101_pick_place": Row("so101_pick_place", 15, ("robot=twin_so101",), trials=100),
     "lab_peg": Row("lab_peg", 3, ("robot=twin_rough",)),
     **{task: Row(task, 3) for task in ("pcb_insert", "cable_route", "flip")},
     **{task: Row(task, 3, ("demo_episodes=30",)) for task in ("usb_insert", "lab_usb", "relocate", "handover")},
@@ -61,5 +62,5 @@ def measure(name: str, seed: int) -> dict[str, Any]:
 
 def _score(policy: Path, row: Row, seed: int) -> dict[str, Any]:
     fresh_starts = ["task.reset.scene=true"] if row.on_twin else []
-    result = robot_rl("eval", f"policy={policy}", f"seed={seed}", f"episodes={TRIALS}", *fresh_starts)
+    result = robot_rl("eval", f"policy={policy}", f"seed={seed}", f"episodes={row.trials}", *fresh_starts)
     return {key: result[key] for key in _KEPT if key in result}

@@ -59,7 +59,7 @@ if [ "${1:-}" = outside ]; then
   # Their own lists ask for a second OpenCV, among other things. What they import is above.
   "${pip[@]}" install --quiet --no-deps gym-pusht==0.1.8 robosuite==1.5.2
 else
-  "${pip[@]}" install --quiet --constraint constraints.txt --editable ".[$extra,data,franka,opencv,pretrained,ray,realsense,spacemouse,test]"
+  "${pip[@]}" install --quiet --constraint constraints.txt --editable ".[$extra,data,franka,opencv,pretrained,ray,realsense,so101,spacemouse,test]"
   has_library libusb-1.0.so.0 libhidapi-hidraw.so.0 || install_system libusb-1.0-0 libhidapi-hidraw0
 fi
 

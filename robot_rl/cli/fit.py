@@ -16,7 +16,7 @@ from robot_rl.runs.sources import find_episodes
 from robot_rl.settings.config import Config
 from robot_rl.settings.loading import load_config, split_paths, validate
 from robot_rl.settings.yaml_files import dump
-from robot_rl.twin.settings import SWITCHES, Mismatch
+from robot_rl.twin.settings import ARM_KEYS, SWITCHES, Mismatch
 
 _MIN_EPISODES, _DEFAULT_EPISODES = 3, 12
 _HELD_OUT_EVERY = 3
@@ -45,7 +45,8 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
     gaps = {"gap_before": replayer.gap(held_out, Fit(Mismatch(), 0.0)), "gap_after": replayer.gap(held_out, fit)}
     fitted = {key: round(value, 3) for key, value in fit.mismatch.model_dump(include=_FITTED).items()}
     robot = config.robot
-    keys = {"kind": "twin", "arm": robot.arm} | {key: getattr(robot, key) for key in SWITCHES if getattr(robot, key)}
+    keys = {"kind": "twin", "arm": robot.arm} | robot.model_dump(include=set(ARM_KEYS), exclude_defaults=True)
+    keys |= {key: getattr(robot, key) for key in SWITCHES if getattr(robot, key)}
     keys |= {"sensor_delay": 0.0, "action_delay": fit.delay}
     container.write_atomically(
         out, dump(keys | {"mismatch": robot.mismatch.model_dump(exclude_defaults=True) | fitted})

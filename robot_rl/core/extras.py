@@ -9,6 +9,8 @@ _EXTRAS = {
     "pyrealsense2": "realsense",
     "cv2": "opencv",
     "pyspacemouse": "spacemouse",
+    "pinocchio": "ros2-control",
+    **dict.fromkeys(("scservo_sdk", "serial"), "so101"),
 }
 _SYSTEM_PACKAGES = {"libusb-1.0": "libusb-1.0-0", "libudev": "libudev1", "control_msgs": "ros-jazzy-control-msgs"}
 

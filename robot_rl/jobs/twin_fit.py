@@ -16,7 +16,7 @@ from robot_rl.core.state import pose_in
 from robot_rl.jobs.lockstep import LockstepArm, SimulatedClock
 from robot_rl.settings.config import Config
 from robot_rl.settings.twins import build_twin
-from robot_rl.twin.settings import TICK, Mismatch, TwinSettings, ticks
+from robot_rl.twin.settings import ARM_KEYS, TICK, Mismatch, TwinSettings, ticks
 
 MIN_STEPS, _MAX_STEPS = 6, 25
 _UNSCORED = 1  # step: what the arm was doing before it is unknown
@@ -75,7 +75,7 @@ class Replayer:
     def errors(self, stretches: Sequence[Stretch], fit: Fit) -> Array:
         """(steps x arms, 15): what the twin does, less what was recorded."""
         self._check()
-        tidy = {**TwinSettings(arm=self._config.robot.arm).model_dump(), "mismatch": fit.mismatch}
+        tidy = TwinSettings().model_dump(exclude=set(ARM_KEYS)) | {"mismatch": fit.mismatch}
         robot = self._config.robot.model_copy(update=tidy | {"action_delay": fit.delay})
         config = self._config.model_copy(update={"robot": robot})
         twin, errors, layout = build_twin(config), [], config.spec.layout

@@ -63,6 +63,7 @@ _FIXED_KEYS = (
     "camera.crops.",
     "robot.kind",
     "robot.arm",
+    "robot.flange",
     "robot.blank_cameras",
     "robot.franka.tool_",
     "reward.",

@@ -13,7 +13,7 @@ from robot_rl.core.settings import flatten
 from robot_rl.settings.aliases import current_name, section_at
 from robot_rl.settings.keys import takes_text
 
-_OWN_FILE = re.compile(r".+\.(py:\w+|xml)")
+_OWN_FILE = re.compile(r".+\.(py:\w+|xml|urdf)")
 _REFERENCE = re.compile(r"\$\{([\w.]+)\}")
 
 
@@ -23,11 +23,11 @@ def to_path(value: str) -> Path:
 
 def names_file(key: str, value: str) -> bool:
     """Whether `value` is a path, under a key whose last part is `key`."""
-    if key in ("scene", "arm", "function", "plugin"):
+    if key in ("scene", "arm", "urdf", "function", "plugin"):
         return bool(_OWN_FILE.fullmatch(value))
     if key == "policy":
         return bool(_OWN_FILE.fullmatch(value)) if is_reference(value) else bool(value)
-    return bool(value) if key in ("path", "key_file") else key == "backbone" and "/" in value
+    return bool(value) if key in ("path", "key_file", "calibration") else key == "backbone" and "/" in value
 
 
 def apply_overrides(tree: dict[str, Any], pairs: Mapping[str, str]) -> None:

@@ -1,6 +1,7 @@
-"""One arm of the twin, under torque control, and its gripper."""
+"""What every arm of the twin has: orders that time out, a state, a reflex and a gripper."""
 
 import math
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -8,11 +9,12 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from robot_rl.control.impedance import ImpedanceLaw
-from robot_rl.core.errors import ConfigError, RobotError
+from robot_rl.control.workspace import Workspace
+from robot_rl.core.errors import ConfigError
 from robot_rl.core.pose import Array, Pose, all_finite, norm
 from robot_rl.core.spec import Gains
 from robot_rl.core.state import ArmState
+from robot_rl.twin.description import describe_arm
 from robot_rl.twin.realism import Joints, Sensors
 from robot_rl.twin.settings import TICK, TwinSettings
 
@@ -49,8 +51,8 @@ class Fingers:
         controls[actuator] += min(max(self._goal - controls[actuator], -self._step), self._step)
 
 
-class TwinArm:
-    """Follows target poses through the impedance law, at every step of the physics.
+class TwinArm(ABC):
+    """Follows target poses. A subclass says how its joints do so.
 
     `state` is what it reports, which may be late and noisy, and `true_state` what is so.
     """
@@ -73,34 +75,33 @@ class TwinArm:
         self._site = model.site(f"{prefix}tool").id
         self.tool = tool = int(model.site_bodyid[self._site])
         """The id of the body that carries the tool point."""
-        joints = np.flatnonzero(model.body_rootid[model.jnt_bodyid] == model.body_rootid[tool])
-        joints = joints[model.jnt_bodyid[joints] < tool]
-        motors = np.flatnonzero(np.isin(model.actuator_trnid[:, 0], joints))
-        home = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_NUMERIC, f"{prefix}home")
-        if home < 0 or not len(joints) == len(motors) == model.numeric_size[home] >= 6:
-            raise ConfigError("An arm's MJCF needs six or more joints, a motor for each, and a numeric 'home' of them.")
-        geared = (model.actuator_gear[motors, 0] * model.actuator_gainprm[motors, 0] != 1).any()
-        if geared or model.actuator_biastype[motors].any() or (model.actuator_trnid[motors, 0] != joints).any():
-            raise ConfigError("An arm's MJCF needs a plain <motor> of gear 1 for each joint, in the joints' order.")
-        if abs(model.site_quat[self._site, 0]) < 1 - 1e-9 or model.body_gravcomp[tool] != 1:
-            raise ConfigError('A tool\'s MJCF needs its site "tool", not turned, in a body with gravcomp="1".')
+        self._motors = motors = arm_motors(model, prefix)
+        joints = model.actuator_trnid[motors, 0]
+        home = model.numeric(f"{prefix}home").data
+        if len(home) != len(motors) or (np.diff(joints) <= 0).any() or (np.diff(motors) != 1).any():
+            raise ConfigError("An arm's MJCF needs its actuators in the joints' order, and a numeric 'home' of them.")
+        if abs(model.site_quat[self._site, 0]) < 1 - 1e-9:
+            raise ConfigError('A tool\'s MJCF needs its site "tool" not turned.')
         self.joint_names = [model.joint(joint).name for joint in joints]
+        self._places, self._dofs = model.jnt_qposadr[joints], model.jnt_dofadr[joints]
         # Views of MuJoCo's own memory, taken once: looking them up at every step costs as much as the physics.
-        places, dofs = _span(model.jnt_qposadr[joints]), _span(model.jnt_dofadr[joints])
-        self._joints, self._speeds, self._torques = data.qpos[places], data.qvel[dofs], data.ctrl[_span(motors)]
+        # Joints without an actuator, such as a gear's backlash, move the tool too.
+        moving = span(np.flatnonzero(np.isin(model.dof_bodyid, _carriers(model, tool))))
+        self._speeds, self._controls = data.qvel[moving], data.ctrl[span(motors)]
         # The site is not turned within its body, so the body's quaternion is the tool's.
         self._position, self._wxyz = data.site_xpos[self._site], data.xquat[tool]
         beyond_flange = (model.body_rootid == model.body_rootid[tool]) & (np.arange(model.nbody) >= tool)
-        self._contacts = data.cfrc_ext[_span(np.flatnonzero(beyond_flange))]
+        self._contacts = data.cfrc_ext[span(np.flatnonzero(beyond_flange))]
         self._load = np.zeros_like(self._contacts)
         jacobian = np.zeros((6, model.nv))
-        self._linear, self._angular, self._jacobian = jacobian[:3], jacobian[3:], jacobian[:, dofs]
+        self._linear, self._angular, self._jacobian = jacobian[:3], jacobian[3:], jacobian[:, moving]
         gripper = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_ACTUATOR, f"{prefix}gripper")
         self.fingers = Fingers(model, data, gripper) if gripper >= 0 else None
-        self._home, self._ranges = model.numeric(home).data, model.jnt_range[joints]
+        self._home, self._ranges = home, model.jnt_range[joints]
         limited = zip(self.joint_names, self._ranges.tolist(), model.jnt_limited[joints], strict=True)
         self.joint_ranges = {name: (low, high) for name, (low, high), is_limited in limited if is_limited}
         self._gains, self._factors = gains, (1.0, 1.0)
+        self._prepare(prefix, settings)
         self.place(start)
 
     @property
@@ -110,17 +111,23 @@ class TwinArm:
 
     def place(self, start: Pose) -> None:
         """Put the tool there, at rest, as if the arm had just been switched on."""
-        self._joints[:], self._speeds[:] = self._home, 0
-        self._solve_joints(start, self._ranges)
-        self._law = ImpedanceLaw(self._gains, self._joints, self._model.opt.timestep, _solve_by_cholesky)
+        self._speeds[:] = 0
+        self._start_at(start)
         self._apply_gains()
         self._orders.clear()
         self.fault = ""
         self.hold()
         self.measure(1)
 
+    def describe(self, base: str, tool: str) -> str:
+        """Its URDF, with these names for the first and the last link."""
+        return describe_arm(self._model, self._site, self._motors.tolist(), base, tool)
+
+    def require_reach(self, workspace: Workspace) -> None:  # noqa: B027
+        """Raises `ConfigError` if it is out of reach, for an arm that a real one's driver would refuse."""
+
     def joints(self) -> Joints:
-        """Positions (rad), speeds (rad/s) and torques without gravity (Nm), each (n,), as old as `state`."""
+        """Positions (rad), speeds (rad/s) and torques (Nm), each (n,), as old as `state`."""
         return self._late_joints if self.sensors else self._true_joints()
 
     def set_target(self, target: Pose) -> None:
@@ -155,7 +162,7 @@ class TwinArm:
 
     def hold(self) -> None:
         """Stay at the present pose."""
-        self._target, self._target_expires = self._pose(), math.inf
+        self._target, self._target_expires = self._own_pose(), math.inf
         self._wrench: Array | None = None
         self._wrench_expires = math.inf
 
@@ -169,13 +176,9 @@ class TwinArm:
         if self._data.time > self._wrench_expires:
             self._wrench = None
 
+    @abstractmethod
     def drive(self) -> None:
-        """Set the torques, between the two halves of a step."""
-        self._torques[:] = self._law.torque(
-            self._pose(), self._target, self._tool_jacobian(), self._joints, self._speeds, self._wrench
-        )
-        if self.fingers:
-            self.fingers.drive()
+        """Set the controls, between the two halves of a step."""
 
     def feel(self) -> None:
         """Add up the contacts' load, after a step."""
@@ -190,9 +193,10 @@ class TwinArm:
         mujoco.mju_cross(moment, data.subtree_com[model.body_rootid[self.tool]] - pose.position, force)
         wrench, twist = np.concatenate([force, torque + moment]), self._tool_jacobian().dot(self._speeds)
         opening = self.fingers.opening if self.fingers else None
-        self.state = self.true_state = ArmState(pose, pose.to_own_axes(twist), pose.to_own_axes(wrench), opening)
+        self.true_state = ArmState(pose, pose.to_own_axes(twist), pose.to_own_axes(wrench), opening)
+        self.state = self._report(self.true_state)
         if self.sensors:
-            self.state, self._late_joints = self.sensors.report(self.true_state, self._true_joints())
+            self.state, self._late_joints = self.sensors.report(self.state, self._true_joints())
         if norm(force) > self._reflex_force and not self.fault:
             self.fault = f"collision reflex at {norm(force):.0f} N"
             self._orders.clear()
@@ -202,7 +206,7 @@ class TwinArm:
         factors = dict(zip(("stiffness", "damping"), self._factors, strict=True))
         factors |= {f"rotation_{name}": factor for name, factor in factors.items()}
         scaled = {name: factor * getattr(self._gains, name) for name, factor in factors.items()}
-        self._law.set_gains(self._gains.model_copy(update=scaled))
+        self._use_gains(self._gains.model_copy(update=scaled))
 
     def _order(self, obey: Callable[[Any], None], value: Any) -> None:
         if self._action_delay or self._orders:  # none may overtake one from a start with a longer delay
@@ -217,8 +221,27 @@ class TwinArm:
         self._wrench = self._pose().to_parent_axes(wrench) if wrench.any() else None
         self._wrench_expires = self._data.time + self._target_timeout
 
-    def _true_joints(self) -> Joints:
-        return self._joints.copy(), self._speeds.copy(), self._torques.copy()
+    @abstractmethod
+    def _prepare(self, prefix: str, settings: TwinSettings) -> None:
+        """Called once, before the first `_start_at`."""
+
+    @abstractmethod
+    def _start_at(self, start: Pose) -> None:
+        """Put the joints where the tool is at `start`, and begin their control anew."""
+
+    @abstractmethod
+    def _use_gains(self, gains: Gains) -> None: ...
+
+    @abstractmethod
+    def _true_joints(self) -> Joints: ...
+
+    def _report(self, truth: ArmState) -> ArmState:
+        """What the arm makes of its true state."""
+        return truth
+
+    def _own_pose(self) -> Pose:
+        """Where the arm takes its tool to be."""
+        return self._pose()
 
     def _pose(self) -> Pose:
         return Pose(self._position.copy(), self._wxyz[_TO_XYZW])
@@ -227,26 +250,24 @@ class TwinArm:
         mujoco.mj_jacSite(self._model, self._data, self._linear, self._angular, self._site)
         return self._jacobian
 
-    def _solve_joints(self, pose: Pose, ranges: Array) -> None:
-        """Damped least squares from the home posture."""
-        joints = self._joints
-        for _ in range(200):
-            mujoco.mj_forward(self._model, self._data)
-            offset, jacobian = self._pose().offset_to(pose), self._tool_jacobian()
-            if norm(offset) < 1e-6:
-                return
-            joints += 0.5 * np.linalg.solve(jacobian @ jacobian.T + 1e-3 * np.eye(6), offset) @ jacobian
-            joints[:] = joints.clip(*ranges.T)
-        raise RobotError(f"The twin's arm cannot reach task.reset.position {pose.position.tolist()}.")
+
+def arm_motors(model: mujoco.MjModel, prefix: str) -> np.ndarray:
+    """The ids of the actuators on the joints that carry the tool. Raises `ConfigError` if there are none."""
+    bodies = _carriers(model, int(model.site(f"{prefix}tool").bodyid[0]))
+    on_joint = model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT
+    motors = np.flatnonzero(
+        on_joint & np.isin(model.actuator_trnid[:, 0], np.flatnonzero(np.isin(model.jnt_bodyid, bodies)))
+    )
+    if not len(motors):
+        raise ConfigError("An arm's MJCF needs an actuator on each joint.")
+    return motors
 
 
-def _span(indices: np.ndarray) -> slice:
+def span(indices: np.ndarray) -> slice:
     return slice(indices[0], indices[-1] + 1)
 
 
-def _solve_by_cholesky(matrix: Array, vector: Array) -> Array:
-    """A quarter of the time of `np.linalg.solve`, whose checks outweigh a 6 by 6 system."""
-    solution = np.empty(len(vector))
-    mujoco.mju_cholFactor(matrix, 0.0)
-    mujoco.mju_cholSolve(solution, matrix, vector)
-    return solution
+def _carriers(model: mujoco.MjModel, body: int) -> list[int]:
+    """The bodies between it and the world."""
+    parent = int(model.body_parentid[body])
+    return [parent, *_carriers(model, parent)] if parent else []

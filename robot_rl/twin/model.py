@@ -13,6 +13,7 @@ from robot_rl.core.errors import ConfigError, unknown_choice
 from robot_rl.core.plugins import MissingFileError
 from robot_rl.core.pose import Pose
 from robot_rl.core.scene import Scene
+from robot_rl.twin.arm_model import load_arm
 from robot_rl.twin.settings import TICK
 
 PREFIXES = ("", "second_")
@@ -23,25 +24,24 @@ _ABOUT_SAVING = "Attaching a spec with an empty prefix"  # the model is never sa
 _log = logging.getLogger(__name__)
 
 
-def build_model(scene: Scene, arm: str, assets: str = "") -> mujoco.MjModel:
+def build_model(scene: Scene, arm: str, assets: str = "", flange: str | None = None) -> mujoco.MjModel:
     """`assets` is more MJCF. Raises `ConfigError`, with MuJoCo's reason, if a file is missing or wrong."""
     beside = Path(getattr(sys.modules.get(type(scene).__module__), "__file__", "")).parent
     stage, tool_file = _find("scenes", scene.model, beside), _find("tools", scene.tool, beside)
-    arm_file = _find("arms", arm)
+    arm_file = _find("arms", arm, suffixes=(".xml", ".urdf"))
     includes = "".join(f"<include file={quoteattr(str(path))}/>" for path in (_find("scenes", "table"), stage))
     bases = [Pose.of([0, 0, 0]), *filter(None, [scene.second_base])]
     mujoco.set_mju_user_warning(_warn)  # else they go to standard output, and to a file in the user's folder
     try:
         world = mujoco.MjSpec.from_string(f"<mujoco>{includes}{assets}</mujoco>")
         for prefix, base in zip(PREFIXES, bases, strict=False):
-            robot, tool = mujoco.MjSpec.from_file(str(arm_file)), mujoco.MjSpec.from_file(str(tool_file))
-            for path, part, site in ((arm_file, robot, "flange"), (tool_file, tool, "tool")):
-                if site not in [each.name for each in part.sites]:
-                    raise ConfigError(f"{path} needs a site named '{site}'.")
-            flange = next(site for site in robot.sites if site.name == "flange")
+            robot, tool = load_arm(arm_file, flange), mujoco.MjSpec.from_file(str(tool_file))
+            if "tool" not in [site.name for site in tool.sites]:
+                raise ConfigError(f"{tool_file} needs a site named 'tool'.")
+            compensation = robot.numeric("gravity_compensation")
             for body in robot.bodies[1:]:
-                body.gravcomp = 1  # as every arm under torque control does
-            robot.attach(tool, prefix="", site=flange)
+                body.gravcomp = compensation.data[0] if compensation else 1  # all but hobby servos carry their weight
+            robot.attach(tool, prefix="", site=next(site for site in robot.sites if site.name == "flange"))
             frame = world.worldbody.add_frame(pos=base.position, quat=base.quaternion[[3, 0, 1, 2]])
             world.attach(robot, prefix=prefix, frame=frame)
         with warnings.catch_warnings():
@@ -61,12 +61,13 @@ def _warn(text: str) -> None:
         _log.warning("MuJoCo: %s", text)
 
 
-def _find(folder: str, name: str | Path, beside: Path = Path()) -> Path:
+def _find(folder: str, name: str | Path, beside: Path = Path(), suffixes: tuple[str, ...] = (".xml",)) -> Path:
     packaged = {path.stem: path for path in (_FOLDER / folder).glob("*.xml")}
     if name in packaged:
         return packaged[str(name)].resolve()
-    if Path(name).suffix != ".xml":
-        raise ConfigError(f"{unknown_choice(folder[:-1], str(name), packaged)} Or give the path of an .xml file.")
+    if Path(name).suffix not in suffixes:
+        files = " or ".join(suffixes)
+        raise ConfigError(f"{unknown_choice(folder[:-1], str(name), packaged)} Or give the path of an {files} file.")
     if not (beside / name).is_file():
         raise MissingFileError(folder[:-1], beside / name)
     return (beside / name).resolve()

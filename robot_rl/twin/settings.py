@@ -4,6 +4,7 @@ import math
 
 from pydantic import Field, field_validator
 
+from robot_rl.control.joint_settings import JointSettings
 from robot_rl.core.settings import Settings
 from robot_rl.core.units import Factor, Kilograms, Metres, Newtons, Radians, Seconds
 
@@ -42,11 +43,18 @@ class Mismatch(Settings):
     """Draws the cameras' directions, the light and the colours."""
 
 
+ARM_KEYS = ("arm", "flange", "joints")
+"""Those that say which arm it is."""
+
+
 class TwinSettings(Settings):
     """The keys of `robot` that the twin reads."""
 
     arm: str = Field("fr3", min_length=1)
-    """The twin's arm: `fr3`, `ur5e` or the path of an `.xml` file."""
+    """The twin's arm: `fr3`, `ur5e`, `so101`, or the path of an `.xml` or a `.urdf` file."""
+    flange: str | None = Field(None, min_length=1)
+    """The site or link of that file on which the tool sits, unless it has a usual name."""
+    joints: JointSettings = JointSettings()
     reflex_force: Newtons = Field(150.0, gt=0, le=1000)
     """Trips the twin's reflex."""
     target_timeout: Seconds = Field(0.2, ge=0.05, le=2)

@@ -13,13 +13,14 @@ from robot_rl.core.pose import Array, Pose
 from robot_rl.core.scene import Memory, Scene, Truth
 from robot_rl.core.spec import Gains
 from robot_rl.twin.appearance import SURFACE_ASSETS, Appearance
-from robot_rl.twin.arm import TwinArm
+from robot_rl.twin.arm import TwinArm, arm_motors
 from robot_rl.twin.contacts import ContactLog
 from robot_rl.twin.looks import Look
 from robot_rl.twin.model import PREFIXES, build_model
 from robot_rl.twin.own_scene import checked
 from robot_rl.twin.realism import Conditions, draw_response
 from robot_rl.twin.settings import TICK, TwinSettings, ticks
+from robot_rl.twin.torque_arm import TorqueArm
 
 _TO_XYZW, _TO_WXYZ = np.array([1, 2, 3, 0]), np.array([3, 0, 1, 2])
 
@@ -30,10 +31,12 @@ class Twin:
     def __init__(self, scene: Scene, gains: Gains, starts: Sequence[Pose], settings: TwinSettings) -> None:
         """Put each arm's tool at its start."""
         self.scene, self.settings = checked(scene), settings
-        self.model = model = build_model(scene, settings.arm, SURFACE_ASSETS if settings.textured else "")
+        self.model = model = build_model(
+            scene, settings.arm, SURFACE_ASSETS if settings.textured else "", settings.flange
+        )
         self.data = mujoco.MjData(model)
         self.arms = [
-            TwinArm(model, self.data, prefix, gains, start, settings)
+            _kind_of_arm(model, prefix)(model, self.data, prefix, gains, start, settings)
             for prefix, start in zip(PREFIXES, starts, strict=False)
         ]
         self._watched = {name: self.data.body(self._body(name).id) for name in scene.watched}
@@ -182,3 +185,11 @@ class Twin:
         except KeyError:
             names = filter(None, (find(index).name for index in range(count)))
             raise unknown_choice(f"{kind} in the scene's MJCF", name, names) from None
+
+
+def _kind_of_arm(model: mujoco.MjModel, prefix: str) -> type[TwinArm]:
+    if not (model.actuator_biasprm[arm_motors(model, prefix), 1] < 0).all():
+        return TorqueArm
+    from robot_rl.twin.position_arm import PositionArm  # only this one needs Pinocchio
+
+    return PositionArm

@@ -87,7 +87,7 @@ def test_an_arm_may_be_ones_own_and_must_have_motors(lockstep, own, monkeypatch)
     _, robot = lockstep("robot.arm=my_arm.xml", "camera=none")
     robot.idle(0.5)
     assert robot.twin.truth().tool.position == pytest.approx([0.5, 0, 0.084], abs=1e-4)
-    edit(own / "my_arm.xml", "<motor", "<position")
+    edit(own / "my_arm.xml", "<motor", '<motor gear="2"')
     with pytest.raises(ConfigError, match="plain <motor>"):
         load_config(["robot.arm=my_arm.xml"])
     with pytest.raises(ConfigError, match="Did you mean 'ur5e'"):

@@ -58,6 +58,7 @@ def test_every_shipped_choice_loads_and_means_the_same_when_copied_or_stored(pat
     needs = {
         "franka": ["robot.host=unused"],
         "plugin": ["robot.driver=my:Arm"],
+        "twin_so101": ["task=so101_pick_place"],
         "classifier": ["reward.path=unused.classifier", "camera=wrist"],
         "function": ["reward.function=builtins:bool"],
     }.get(path.stem, [])
