@@ -65,7 +65,7 @@ def random_commands(seed: int) -> dict[str, Any]:
     return count_violations(100_000, seed)
 
 
-def _worst(trials: list[dict[str, float]]) -> dict[str, Any]:
+def worst(trials: list[dict[str, float]]) -> dict[str, Any]:
     return {
         "trials": len(trials),
         "worst_seconds": round(max(trial["seconds"] for trial in trials), 3),
@@ -85,7 +85,7 @@ def holds(how: signal.Signals, seed: int) -> dict[str, Any]:
     result: dict[str, Any] = {}
     with tempfile.TemporaryDirectory() as folder, HoldRig(Path(folder), seed) as rig:
         for case, (victim, during_reset) in HOLD_CASES.items():
-            result[case] = _worst([rig.trial(victim, how, during_reset) for _ in range(TRIALS)])
+            result[case] = worst([rig.trial(victim, how, during_reset) for _ in range(TRIALS)])
         if how == signal.SIGKILL:
             result["arm_kill_latched_a_stop"] = rig.kill_arm()
     return result

@@ -15,6 +15,7 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
+import arms
 import classifier
 import compute
 import console
@@ -121,6 +122,7 @@ BENCHMARKS: dict[str, Callable[[int], dict[str, Any]]] = {
     "replay": lambda seed: compute.replay(),
     "import": imports.measure,
     **warm_starts.BENCHMARKS,
+    **arms.BENCHMARKS,
     **rl100.BENCHMARKS,
 }
 

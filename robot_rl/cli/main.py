@@ -25,6 +25,7 @@ COMMANDS = (
     "export",
     "deploy",
     "cell",
+    "node",
     "teach",
     "classifier",
     "doctor",
@@ -47,6 +48,7 @@ _USAGE = """usage: robot-rl COMMAND [key=value ...]
   export   pack a policy as one ONNX file             policy= out=
   deploy   run a policy, with no learner              policy= episodes= out=
   cell     run the robot's side alone                 task= robot= camera= namespace=
+  node     NAME: run one node of a cell               task= robot= camera= namespace= [--ros-args ...]
   teach    guide the arm, and write a task            out= robot= camera=
   classifier  collect frames, and learn success       out= task= robot= episodes= path= updates= backward=
   doctor   check a running cell, without moving it    task= namespace=

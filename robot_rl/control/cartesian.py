@@ -21,6 +21,7 @@ _FIRM_CONTACT, _CONTACT_MEMORY = 4.0, 0.12  # N at which the damping is that of 
 _FREE_DAMPING = 0.15  # of that in contact, at least: a stiff arm strikes hard before it can give way
 _MAX_PERIOD = 0.04  # s: a late step must not save up speed for a jump
 _MAX_SHARE = 0.5  # of the spring's stretch in one step; more would overshoot, with little damping
+_SAG_LAGS = 4.0  # times `lag`, over which the sag is averaged
 _POSTURE_RATE = 0.5  # 1/s, at which spare joints return to where they began
 _ASTRAY = 3.0  # times `max_lead`
 _REACH_TURN = 0.02  # rad
@@ -54,10 +55,12 @@ class CartesianLayer:
     def restart(self, joints: Array) -> None:
         """Go on from this command, at rest."""
         self.command, self._under_way, self._contact = joints.copy(), np.zeros(len(joints)), 0.0
+        self._sag: Array | None = None
 
     def observe(self, reading: JointReading) -> ArmState:
         self._joints = reading.positions
         self._pose, self._jacobian = pose, jacobian = self._chain.locate(reading.positions)
+        self._has_sensor = reading.wrench is not None
         if reading.wrench is not None:
             wrench, halves = reading.wrench, reading.wrench.reshape(2, 3)
             noise = [limit_norm(half, size) for half, size in zip(halves, _SENSOR_NOISE, strict=True)]
@@ -77,14 +80,14 @@ class CartesianLayer:
 
     def step(self, target: Pose, seconds: float, push: Array | None = None) -> Array:
         """The command `seconds` after the last. `push` (6,) is a wrench in base axes, on top of the spring's."""
-        gains, settings, seconds = self.gains, self._settings, min(seconds, _MAX_PERIOD)
-        # The spring starts at the measured pose, or a joint that sags would sink with each new target.
-        # What is commanded and has not shown yet counts as done, or the tool would overshoot.
-        self._under_way *= math.exp(-seconds / settings.lag)
-        stretch = self._pose.offset_to(target) - self._jacobian @ self._under_way
+        gains, seconds = self.gains, min(seconds, _MAX_PERIOD)
+        stretch = self._pose.offset_to(target) - self._jacobian @ (self._resting_place(seconds) - self._joints)
         clips = np.repeat([gains.clip, gains.rotation_clip], 3)
         stiffness = np.repeat([gains.stiffness, gains.rotation_stiffness], 3)
-        wrench = stiffness * stretch.clip(-clips, clips) + self._felt + (0 if push is None else push)
+        pull = stiffness * stretch.clip(-clips, clips) + (0 if push is None else push)
+        wrench = pull + self._felt
+        if not self._has_sensor:  # the load may hold the tool back, but a wrong payload must not drive it
+            wrench = wrench.clip(np.minimum(pull, 0), np.maximum(pull, 0))
         damping = np.maximum(self._damping(seconds), stiffness * seconds / _MAX_SHARE)
         homewards = _POSTURE_RATE * seconds * (self._posture - self.command)
         change = self._chain.step(self.command, self._jacobian, wrench / damping * seconds, homewards)
@@ -92,6 +95,19 @@ class CartesianLayer:
         self._under_way += change
         self.command = self.command + change
         return self.command
+
+    def _resting_place(self, seconds: float) -> Array:
+        """Where the joints will settle under the present command. The spring starts there.
+
+        A joint that sags would else sink with each new target. The sag is averaged, since answering each swing of a
+        soft arm would keep it swinging.
+        """
+        lag = self._settings.lag
+        self._under_way *= math.exp(-seconds / lag)
+        sag = self._joints - (self.command - self._under_way)
+        kept = math.exp(-seconds / (_SAG_LAGS * lag))
+        self._sag = sag if self._sag is None else kept * self._sag + (1 - kept) * sag
+        return self.command + self._sag
 
     def _damping(self, seconds: float) -> Array:
         """A stiff arm that answered a contact as briskly as it moves in free air would bounce off it."""

@@ -18,4 +18,4 @@ class JointSettings(Settings):
     lag: Seconds = Field(0.05, gt=0, le=0.5)
     """By which the joints follow their commands. Raise it if the tool overshoots."""
     contact_damping: Annotated[float, Unit("N s/m")] = Field(1000.0, ge=10, le=20_000)
-    """Replaces `task.gains.damping` in contact. Raise it if the tool bounces or strikes hard; it then moves slower too."""
+    """Replaces `task.gains.damping` in contact. Raise it if the tool bounces, which slows it too."""

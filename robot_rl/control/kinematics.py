@@ -22,16 +22,16 @@ class Chain:
     def __init__(self, urdf: str, base: str, tool: str, source: str = "the URDF") -> None:
         """`base` and `tool` are links. Raises `ConfigError`, which names `source`."""
         robot = parse_urdf(urdf, source)
-        links = [str(link.get("name")) for link in robot.findall("link")]
+        self.urdf, self.links = urdf, [str(link.get("name")) for link in robot.findall("link")]
         for role, link in (("base", base), ("tool", tool)):
-            if link not in links:
-                raise unknown_choice(f"{role} link in {source}", link, links)
+            if link not in self.links:
+                raise unknown_choice(f"{role} link in {source}", link, self.links)
         try:
             self._model = model = pinocchio.buildModelFromXML(urdf)
         except (ValueError, RuntimeError) as error:
             raise ConfigError(f"{source} is no valid URDF. The parser's reason is printed above.") from error
         self._data, self._neutral = model.createData(), pinocchio.neutral(model)
-        base_id, self._tool = (model.getFrameId(link, pinocchio.FrameType.BODY) for link in (base, tool))
+        base_id, self._tool = self._frame(base), self._frame(tool)
         before, joints = (list(model.supports[model.frames[each].parentJoint]) for each in (base_id, self._tool))
         if joints[: len(before)] != before or joints == before:
             raise ConfigError(f"In {source}, no chain of joints leads from the link '{base}' to '{tool}'.")
@@ -60,13 +60,26 @@ class Chain:
     def ranges(self) -> dict[str, tuple[float, float]]:
         return dict(zip(self.names, zip(self.low.tolist(), self.high.tolist(), strict=True), strict=True))
 
+    def narrow(self, low: Array, high: Array) -> None:
+        """Keep within these limits too."""
+        self.low, self.high = np.maximum(self.low, low), np.minimum(self.high, high)
+
+    def fixed_to_tool(self, link: str) -> Pose | None:
+        """Its pose in the tool's frame, or None if a joint lies between them."""
+        tool, other = (self._model.frames[each] for each in (self._tool, self._frame(link)))
+        return _pose(tool.placement.inverse() * other.placement) if tool.parentJoint == other.parentJoint else None
+
+    def locate_links(self, joints: Array) -> dict[str, Pose]:
+        pinocchio.framesForwardKinematics(self._model, self._data, self._configuration(joints))
+        return {link: _pose(self._from_root * self._data.oMf[self._frame(link)]) for link in self.links}
+
     def locate(self, joints: Array) -> tuple[Pose, Array]:
         """The tool's pose, and the (6, n) Jacobian of its twist in base axes, linear first."""
         model, data, aligned = self._model, self._data, pinocchio.LOCAL_WORLD_ALIGNED
         jacobian = pinocchio.computeFrameJacobian(model, data, self._configuration(joints), self._tool, aligned)
-        placed = pinocchio.SE3ToXYZQUAT(self._from_root * pinocchio.updateFramePlacement(model, data, self._tool))
+        pose = _pose(self._from_root * pinocchio.updateFramePlacement(model, data, self._tool))
         halves = jacobian.reshape(2, 3, -1)[:, :, self._dofs]
-        return Pose(placed[:3], placed[3:]), (self._base_axes @ halves).reshape(6, -1)
+        return pose, (self._base_axes @ halves).reshape(6, -1)
 
     def gravity(self, joints: Array) -> Array:
         """The torques (Nm) that hold the links up, if the URDF's root stands level."""
@@ -100,6 +113,9 @@ class Chain:
                 return joints
         return None
 
+    def _frame(self, link: str) -> int:
+        return self._model.getFrameId(link, pinocchio.FrameType.BODY)
+
     def _starts(self, near: Array) -> Iterator[Array]:
         yield near.clip(self.low, self.high)
         rng = np.random.default_rng(0)
@@ -111,6 +127,11 @@ class Chain:
         whole = np.zeros(self._model.nv)
         whole[self._dofs] = joints
         return pinocchio.integrate(self._model, self._neutral, whole)
+
+
+def _pose(placement: pinocchio.SE3) -> Pose:
+    values = pinocchio.SE3ToXYZQUAT(placement)
+    return Pose(values[:3], values[3:])
 
 
 def _by_priority(jacobian: Array, offset: Array, preferred: Array | None) -> Array:

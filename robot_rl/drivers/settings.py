@@ -13,7 +13,8 @@ Topic = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
 # Absolute, because nodes run in another folder, and so may a later resume.
 FilePath = Annotated[str, Field(min_length=1), AfterValidator(lambda path: os.path.abspath(os.path.expanduser(path)))]
 JointPosition = Annotated[float, Unit("in the joint's unit"), Plausible(-10_000, 10_000)]
-_NEEDS = {"plugin": "driver", "video": "path", "opencv": "path", "topic": "topic", "joy": "topic", "robotiq": "topic"}
+_NEEDS = {"plugin": "driver", "video": "path", "opencv": "path"}
+_NEEDS |= dict.fromkeys(("topic", "joy", "robotiq", "action", "trajectory"), "topic")
 
 
 class DeviceSettings(Settings):
@@ -32,6 +33,17 @@ class DeviceSettings(Settings):
         if self.driver and self.kind != "plugin":
             raise ValueError(f"'driver' needs kind 'plugin', not '{self.kind}'")
         return self
+
+
+class Mount(Settings):
+    """Where a camera is, for `robot_description`. Its frame has z forwards, and y down the picture."""
+
+    link: str = Field(min_length=1)
+    """The link that carries the camera."""
+    position: Annotated[Vector3, Unit("m"), Plausible(-10, 10)] = (0.0, 0.0, 0.0)
+    """The lens, in that link's frame."""
+    orientation: Quaternion = (0.0, 0.0, 0.0, 1.0)
+    """The optical frame's turn from that link."""
 
 
 class SourceSettings(DeviceSettings):
@@ -59,6 +71,7 @@ class SourceSettings(DeviceSettings):
     """Automatic, unless it is given."""
     white_balance: Annotated[PositiveFloat, Unit("K"), Plausible(1000, 15000)] | None = None
     """Automatic, unless it is given."""
+    mount: Mount | None = None
 
 
 class FrankaSettings(Settings):
@@ -111,10 +124,32 @@ class BridgeSettings(Settings):
     """Trigger services to call in order, to recover."""
 
 
+class Ros2ControlSettings(Settings):
+    """The topics of an arm under a stock joint controller."""
+
+    controller: Topic = "/joint_trajectory_controller"
+    """The node of a trajectory or a forward position controller."""
+    description: Topic = "/robot_description"
+    """The topic of the URDF, unless `robot.urdf` is given."""
+    joint_states: Topic = "/joint_states"
+    """The topic of the joints."""
+    wrench: Topic | None = None
+    """The topic of a force sensor at the tool, if there is one."""
+
+
+class ServoBusSettings(Settings):
+    """Where an SO-101 is plugged in."""
+
+    port: str = Field("/dev/ttyACM0", pattern="^/")
+    """Its serial port. Those in `/dev/serial/by-id` keep their names."""
+    calibration: FilePath | None = None
+    """Its file from `lerobot-calibrate`, unless LeRobot has only one."""
+
+
 class GripperSettings(DeviceSettings):
     """The gripper. `open` and `closed` are in the units of `joint`."""
 
-    kind: Literal["none", "franka", "robotiq", "topic", "plugin"] = "none"
+    kind: Literal["none", "franka", "robotiq", "action", "trajectory", "topic", "so101", "plugin"] = "none"
     """How the gripper is driven."""
     force: Newtons = Field(30.0, gt=0, le=235)
     """Of a grasp."""

@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeInt
 from robot_rl.control.teleop import Buttons
 from robot_rl.core.pose import Array, Pose
 from robot_rl.core.units import Factor, Plausible, Seconds
-from robot_rl.drivers.settings import DeviceSettings, Topic
+from robot_rl.drivers.settings import DeviceSettings, ServoBusSettings, Topic
 
 _HALF_TURN = np.array([-1, -1, 1, -1, -1, 1])
 
@@ -18,7 +18,7 @@ _HALF_TURN = np.array([-1, -1, 1, -1, -1, 1])
 class TeleopSettings(DeviceSettings):
     """Who is expected on `teleop/joy`, and how a device's axes get there. A person may take over with any kind."""
 
-    kind: Literal["simulated", "external", "none", "console", "spacemouse", "joy", "plugin"]
+    kind: Literal["simulated", "external", "none", "console", "spacemouse", "joy", "leader", "plugin"]
     """Who is expected to intervene."""
     timeout: Seconds = Field(0.2, ge=0.05, le=2)
     """Older input is zero, and stops the arm. It is 0.15 for a SpaceMouse."""
@@ -37,11 +37,12 @@ class TeleopSettings(DeviceSettings):
     """The topic of kind `joy`."""
     axes: tuple[NonNegativeInt | None, ...] = Field((0, 1, 2, 3, 4, 5), min_length=6, max_length=6)
     """That topic's axis for each of ours, or null."""
+    leader: ServoBusSettings = ServoBusSettings(port="/dev/ttyACM1")
 
     @property
     def has_node(self) -> bool:
         """Whether our teleop node reads a device."""
-        return self.kind in ("spacemouse", "joy", "plugin")
+        return self.kind in ("spacemouse", "joy", "leader", "plugin")
 
     def pick(self, joy_axes: Sequence[float]) -> list[float]:
         """Our six axes among those of another Joy topic. Raises `IndexError` if it has too few."""

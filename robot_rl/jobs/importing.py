@@ -25,6 +25,7 @@ from robot_rl.data.importing.views import LARGEST_VIEW, ViewOptions
 from robot_rl.jobs.import_gym import Translator
 from robot_rl.runs.sources import require_path
 from robot_rl.settings.config import Config
+from robot_rl.settings.groups import anchored
 from robot_rl.settings.keys import declared
 from robot_rl.settings.loading import load_config
 from robot_rl.settings.yaml_files import YamlFile
@@ -75,10 +76,11 @@ class Importer:
         if success and self._target and self._target.dense:
             raise ConfigError(f"task={self._target.name} has no notion of success. Set task.gym.success instead.")
         topic_map = checked(TopicMap, YamlFile.read(topics)) if topics else None
-        column_map = checked(ColumnMap, YamlFile.read(columns)) if columns else None
+        column_map = checked(ColumnMap, anchored(YamlFile.read(columns))) if columns else None
         if column_map and column_map.observed and self.format != "lerobot":
             raise ConfigError(f"{columns}: 'observed' is for LeRobot's rows, and {path} is {self.format}.")
-        if column_map and (column_map.position or column_map.stroke) and not (self._target and self._target.spec.arms):
+        has_arm = self._target and self._target.spec.arms
+        if column_map and (column_map.describes_arm or column_map.stroke) and not has_arm:
             raise ConfigError(f"{columns} describes an arm, so it needs the task= of an arm.")
         start_pose = _start_pose(own.get("start_pose"))
         restore = getattr(self._target.translate, "restore", None) if self._target else None

@@ -2,14 +2,18 @@
 
 from typing import Any
 
+from robot_rl.control.joint_limits import REAL_ARMS
+from robot_rl.control.urdf import read_urdf
 from robot_rl.drivers.base import ArmDriver
 from robot_rl.drivers.guard import GuardedArm
 from robot_rl.drivers.plugins import open_plugin
 from robot_rl.nodes.common.arm_topics import ArmTopics
 from robot_rl.nodes.common.base import JobNode, PolledNode, run_node
+from robot_rl.nodes.common.gripper_topics import GripperTopics
 from robot_rl.nodes.devices.bridge import Bridge
 from robot_rl.nodes.devices.ur_bridge import UrBridge
 from robot_rl.processes.job import Job
+from robot_rl.settings.hardware import JOINT_ARMS
 
 _PERIOD = 0.02  # s
 
@@ -21,9 +25,11 @@ class ArmNode(JobNode):
         driver, robot = _open(job, context), job.config.robot
         super().__init__("arm", job, context)
         self._arm = GuardedArm(driver, job.config.task.gains, robot.target_timeout, robot.tare, self.clock)
-        self._topics = ArmTopics(self, self._arm)
+        description = driver.description or (read_urdf(robot.urdf) if robot.urdf else "")
+        self._topics = ArmTopics(self, self._arm, description, joint_ranges=driver.joint_ranges or REAL_ARMS)
+        self._gripper = _gripper_on_bus(self, driver)
         self.offer("arm/tare", self._arm.tare)
-        self.create_timer(_PERIOD, lambda: self._topics.publish(self._arm.tick(), self.clock.stamp()))
+        self.create_timer(_PERIOD, self._timer_callback)
 
     def problem(self) -> str:
         return self._arm.fault or self._topics.joint_limits.problem
@@ -32,6 +38,20 @@ class ArmNode(JobNode):
         self._arm.close()
         super().close()
 
+    def _timer_callback(self) -> None:
+        self._topics.publish(self._arm.tick(), self.clock.stamp())
+        if self._gripper:
+            self._gripper.tick()
+
+
+def _gripper_on_bus(node: JobNode, arm: ArmDriver) -> GripperTopics | None:
+    if node.config.robot.gripper.kind != "so101" or not node.config.task.moves_gripper:
+        return None
+    from robot_rl.drivers.so101 import So101, So101Gripper
+
+    assert isinstance(arm, So101)
+    return GripperTopics(node, So101Gripper(arm, node.config.robot.gripper))
+
 
 def _open(job: Job, context: Any) -> ArmDriver:
     robot = job.config.robot
@@ -39,6 +59,10 @@ def _open(job: Job, context: Any) -> ArmDriver:
         from robot_rl.drivers.franka import Franka
 
         return Franka(str(robot.host), robot.franka)
+    if robot.kind in JOINT_ARMS:
+        from robot_rl.nodes.devices.joint_arms import open_joint_arm
+
+        return open_joint_arm(job, context)
     if robot.kind == "plugin":
         return open_plugin(robot, ArmDriver)
     return (UrBridge if robot.kind == "ur" else Bridge)(PolledNode("bridge", job, context))

@@ -18,6 +18,7 @@ from robot_rl.jobs.build import build_controller
 from robot_rl.nodes.common import messages, stop_service
 from robot_rl.nodes.common.base import LATCHED, RELIABLE, SENSOR, JobNode, run_node
 from robot_rl.nodes.common.listeners import ArmListener
+from robot_rl.nodes.common.markers import Markers
 from robot_rl.nodes.common.supervision import state_file, supervisor_is_suspended
 from robot_rl.processes.job import Job
 
@@ -82,6 +83,7 @@ class ControllerNode(JobNode):
             },
         )
         self.create_timer(_WATCHDOG_SECONDS, self._watchdog_callback)
+        Markers(self, self._arm, lambda: self._controller.target)
 
     def problem(self) -> str:
         return self._controller.stop_reason or ("waiting for the arm" if self._controller.mode == "waiting" else "")

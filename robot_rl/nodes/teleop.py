@@ -1,4 +1,4 @@
-"""The teleop device's node: a SpaceMouse, a plug-in, or another Joy topic, onto `teleop/joy`."""
+"""The teleop device's node: a SpaceMouse, a leader arm, a plug-in, or another Joy topic, onto `teleop/joy`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +15,7 @@ from robot_rl.drivers.plugins import open_plugin
 from robot_rl.drivers.replug import Replugged
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import JOY, JobNode, run_node
-from robot_rl.nodes.common.listeners import Latest
+from robot_rl.nodes.common.listeners import Latest, LatestStatus
 from robot_rl.processes.job import Job, arm_prefixes
 
 _PERIOD = 0.02  # s
@@ -33,7 +33,8 @@ class TeleopNode(JobNode):
         self._settings = settings = job.config.teleop
         self._device: Replugged[Any] | None = None
         self._reporting = False
-        needs_pose = settings.frame == "tool" or settings.kind == "plugin"
+        needs_pose = settings.frame == "tool" or settings.kind in ("leader", "plugin")
+        self._controller = LatestStatus(self, "controller/state") if settings.kind == "leader" else None
         arms = arm_prefixes(job.config)
         self._poses = [Latest(self, PoseStamped, f"{arm}current_pose") if needs_pose else None for arm in arms]
         self._sticks = [self.create_publisher(Joy, f"{arm}teleop/joy", _QUEUE) for arm in arms]
@@ -57,6 +58,11 @@ class TeleopNode(JobNode):
     def _open(self) -> TeleopDriver:
         if self._settings.kind == "plugin":
             return open_plugin(self._settings, TeleopDriver)
+        if self._settings.kind == "leader":
+            from robot_rl.drivers.leader import LeaderArm
+            from robot_rl.drivers.servo_bus import ServoBus
+
+            return LeaderArm(ServoBus(self._settings.leader, "leader", "teleop.leader"), self.config.task.action_scale)
         from robot_rl.drivers.spacemouse import SpaceMice
         from robot_rl.drivers.spacemouse_pair import SpaceMousePair
 
@@ -66,7 +72,9 @@ class TeleopNode(JobNode):
     def _read(self, device: Any) -> list[Any]:
         if self.config.task.second_arm:
             return device.read_each()
-        return [report] if (report := device.read(self._tool(0))) else []
+        # A reset is the time to bring a leader arm back, which must not count as a push that interrupts it.
+        resetting = self._controller and self._controller.content.get("mode") == "reset"
+        return [report] if (report := device.read(None if resetting else self._tool(0))) else []
 
     def _tool(self, arm: int) -> Pose | None:
         poses = self._poses[arm]
@@ -87,7 +95,7 @@ class TeleopNode(JobNode):
 
     def _publish(self, reports: Sequence[tuple[ArrayLike, Sequence[int]]]) -> None:
         """The axes and buttons for each arm."""
-        head = messages.header(self.clock.stamp(), self._settings.driver or self._settings.topic or "spacemouse")
+        head = messages.header(self.clock.stamp(), self._settings.driver or self._settings.topic or self._settings.kind)
         for arm, (axes, buttons) in enumerate(reports):
             self._sticks[arm].publish(messages.joy_message(self._settings.shape(axes, self._tool(arm)), head, buttons))
 

@@ -25,7 +25,8 @@ class TwinArmTopics(ArmTopics):
     """An arm of the twin also stands in for its gripper's node, and follows `target_wrench` if the task has one."""
 
     def __init__(self, node: JobNode, arm: TwinArm, prefix: str) -> None:
-        super().__init__(node, arm, prefix, arm.joint_ranges)
+        robot = node.config.robot
+        super().__init__(node, arm, arm.describe(robot.base_frame, robot.tool_frame), arm.joint_ranges, prefix)
         self._simulated = arm
         if arm.fingers:
             self._openings = node.create_publisher(JointState, f"{prefix}gripper/joint_states", RELIABLE)

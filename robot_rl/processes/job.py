@@ -34,6 +34,8 @@ class Job(Settings):
     run_id: str = ""
     whole: Config | None = None
     """The config of both arms, where `config` is one arm's."""
+    ros_arguments: tuple[str, ...] = ()
+    """What follows `--ros-args`, for a node that runs alone."""
     restarted: bool = False
     """Whether the node that holds it replaces one that failed."""
 
@@ -48,7 +50,7 @@ class Job(Settings):
             )
         if config.robot.kind == "twin" and kind != "cell":
             name = name or f"twin_{uuid.uuid4().hex[:8]}"
-        elif config.robot.kind in BRIDGED:
+        elif config.robot.kind in (*BRIDGED, "ros2_control"):
             name = name or BRIDGED_NAMESPACE
         return cls.model_validate({"kind": kind, "config": config, "namespace": "/" + name.lstrip("/"), **fields})
 
@@ -60,13 +62,14 @@ class Job(Settings):
         config, kind = self.config, self.config.robot.kind
         acts, probes, own_cell = self.kind in ("train", "record", "trials"), self.kind == "probe", kind != "cell"
         arm_nodes = [name for name, arm in _ARM_NODES.items() if arm < len(config.task.arms)]
+        on_arms_bus = config.robot.gripper.kind == "so101"
         wanted = {
             "actor": acts,
             # The arm stops before the learner takes its time to save.
             **dict.fromkeys(arm_nodes, own_cell and self.kind not in ("teach", "probe")),
             "twin": kind == "twin",
             "arm": config.robot.has_driver,
-            "gripper": config.robot.has_driver and config.task.moves_gripper and not probes,
+            "gripper": config.robot.has_driver and config.task.moves_gripper and not probes and not on_arms_bus,
             "operator": acts and config.teleop.kind == "simulated",
             "teleop": config.teleop.has_node and not probes,
             **{f"camera_{name}": own_cell and not probes for name in config.camera.used_sources},

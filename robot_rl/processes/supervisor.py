@@ -15,7 +15,7 @@ from typing import Any
 
 from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError, RobotRLError
-from robot_rl.processes import console_host
+from robot_rl.processes import console_host, rviz
 from robot_rl.processes.discovery import check_ros, discovery_variables, fleet_variables
 from robot_rl.processes.job import Job
 from robot_rl.processes.node_process import RESTARTED, NodeProcess
@@ -39,6 +39,7 @@ class Supervisor:
         check_ros()
         serves_console = nodes is None and job.has_operator and console_host.can_serve(job.config)
         self._replaceable = job.replaceable_nodes if nodes is None else []
+        viewer = rviz.command(job) if job.config.rviz and nodes is None else None
         nodes = job.nodes if nodes is None else nodes
         if "twin" in nodes and importlib.util.find_spec("mujoco") is None:
             raise ConfigError(
@@ -68,6 +69,7 @@ class Supervisor:
                 job.config.recovery.frozen_seconds,
             )
         self._nodes = {name: NodeProcess(name, self._path, self._environments[name], *self._locks) for name in nodes}
+        self._viewer = rviz.Rviz(viewer, environment) if viewer else None
         if nodes:
             listed = ", ".join(f"{name} {pid}" for name, pid in self.pids.items())
             _log.info("Nodes in namespace %s, with process ids: %s", job.namespace, listed)
@@ -108,6 +110,8 @@ class Supervisor:
             self._outcomes = {name: node.finish() for name, node in self._nodes.items()}
             if self._console:  # last, so that its stop works for as long as anything can move
                 self._console.close()
+            if self._viewer:
+                self._viewer.close()
             self._folder.cleanup()
         return self._outcomes
 

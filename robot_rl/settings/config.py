@@ -79,7 +79,9 @@ class Config(Settings):
     transport: Literal["ros", "local"] = "ros"
     """`local` runs the twin in lockstep, without ROS."""
     namespace: str | None = None
-    """Unless it is given, unique for a run with its own twin, and `robot_rl` for `crisp` and `ur`."""
+    """Unless it is given, unique for a run with its own twin, and `robot_rl` for an arm under ros2_control."""
+    rviz: bool = False
+    """Open RViz beside the nodes."""
     demo_episodes: int = Field(20, ge=0, le=10_000)
     """That `train` records first on the twin, in lockstep."""
     eval_episodes: int = Field(100, ge=0, le=100_000)

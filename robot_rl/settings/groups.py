@@ -46,8 +46,7 @@ class Composition:
         """The files of a choice, with those that it builds on first."""
         if (path := to_path(choice)).suffix.lower() not in (".yaml", ".yml"):
             return self._read_packaged(group, choice, ())
-        file = self.own[group] = YamlFile.read(path, group)
-        _anchor_paths(file, path.parent)
+        file = self.own[group] = anchored(YamlFile.read(path, group))
         if (kind := file[group].get("kind")) in choices(group):
             unless_told = [kind]
         else:
@@ -108,8 +107,13 @@ def _take_defaults(file: YamlFile, keys: dict[str, Any]) -> tuple[list[str], dic
     return names, others
 
 
+def anchored(file: YamlFile) -> YamlFile:
+    """The same, with the files that it names taken from its folder."""
+    _anchor_paths(file, file.path.absolute().parent)
+    return file
+
+
 def _anchor_paths(keys: Any, folder: Path) -> None:
-    """Make the files that a YAML file names relative to its folder, in place."""
     for key, value in keys.items() if isinstance(keys, dict) else enumerate(keys) if isinstance(keys, list) else ():
         if isinstance(value, str) and names_file(str(key), value):
             keys[key] = str(folder / os.path.expanduser(value))

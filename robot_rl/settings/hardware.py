@@ -9,17 +9,27 @@ from robot_rl.core.errors import unknown_choice
 from robot_rl.core.settings import ROS_NAME, Settings
 from robot_rl.core.spec import STATE, WHOLE_FRAME, CameraSpec, CropBox
 from robot_rl.core.units import Seconds
-from robot_rl.drivers.settings import BridgeSettings, DeviceSettings, FrankaSettings, GripperSettings, SourceSettings
+from robot_rl.drivers.settings import (
+    BridgeSettings,
+    DeviceSettings,
+    FrankaSettings,
+    GripperSettings,
+    Ros2ControlSettings,
+    ServoBusSettings,
+    SourceSettings,
+)
 from robot_rl.twin.settings import TwinSettings
 
 BRIDGED = ("crisp", "ur")
-"""The robots whose controller runs under ros2_control."""
+"""The robots whose Cartesian controller runs under ros2_control."""
+JOINT_ARMS = ("ros2_control", "so101")
+"""The robots that take joint positions."""
 
 
 class RobotSettings(DeviceSettings, TwinSettings):
     """Which arm to drive. A command starts its nodes, unless it is a `cell` that is already running."""
 
-    kind: Literal["twin", "cell", "franka", "crisp", "ur", "plugin"]
+    kind: Literal["twin", "cell", "franka", "crisp", "ur", "ros2_control", "so101", "plugin"]
     """`cell` joins one that is running."""
     attended: bool = True
     """A person starts the arm, and confirms after each fault. It is false on the twin."""
@@ -37,8 +47,12 @@ class RobotSettings(DeviceSettings, TwinSettings):
     """The Franka's address."""
     tare: bool = True
     """Zero a real arm's wrench at the start and after each reset."""
+    urdf: str | None = Field(None, min_length=1)
+    """A real arm's URDF, as a path or `so101`. `base_frame` and `tool_frame` are links of it."""
     franka: FrankaSettings = FrankaSettings()
     bridge: BridgeSettings | None = None
+    ros2_control: Ros2ControlSettings = Ros2ControlSettings()
+    so101: ServoBusSettings = ServoBusSettings()
     gripper: GripperSettings = GripperSettings()
 
     @model_validator(mode="after")
@@ -47,6 +61,8 @@ class RobotSettings(DeviceSettings, TwinSettings):
             raise ValueError("a Franka needs robot.host, the address at which Desk is served")
         if self.kind in BRIDGED and not self.bridge:
             raise ValueError(f"kind '{self.kind}' needs 'bridge'; robot={self.kind} brings one")
+        if self.gripper.kind == "so101" != self.kind:
+            raise ValueError("an SO-101's gripper is on its arm's bus, so it needs robot=so101")
         if self.switches_on and self.kind != "twin":
             raise ValueError(f"switches such as robot.{self.switches_on[0]} need kind 'twin', not '{self.kind}'")
         return self

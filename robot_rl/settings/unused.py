@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from robot_rl.settings.config import Config
-from robot_rl.settings.hardware import BRIDGED
+from robot_rl.settings.hardware import BRIDGED, JOINT_ARMS
 from robot_rl.settings.keys import field_at
 
 _log = logging.getLogger(__name__)
@@ -31,13 +31,16 @@ def _unused(config: Config) -> Iterator[tuple[str, list[str]]]:
         if not agent.takeover_penalty:
             yield f"the Gymnasium environment {config.task.gym.id}, where nobody takes over", ["agent.takeover_penalty"]
     if config.transport == "local":
-        yield "transport=local", ["namespace", "console.port", "recovery.restarts", "recovery.frozen_seconds"]
+        yield "transport=local", ["namespace", "rviz", "console.port", "recovery.restarts", "recovery.frozen_seconds"]
     if config.stop.robot_minutes:
         yield "stop.robot_minutes", ["stop.streak", "stop.give_up_minutes"]
     if robot.kind != "twin":
-        yield f"robot={robot.kind}", ["robot.arm", "robot.reflex_force", "robot.blank_cameras"]
-    if robot.kind != "franka":
-        yield f"robot={robot.kind}", ["robot.franka"]
+        yield f"robot={robot.kind}", ["robot.arm", "robot.flange", "robot.reflex_force", "robot.blank_cameras"]
+    for kind in ("franka", *JOINT_ARMS):
+        if robot.kind != kind:
+            yield f"robot={robot.kind}", [f"robot.{kind}"]
+    if robot.kind not in ("twin", *JOINT_ARMS):
+        yield f"robot={robot.kind}", ["robot.joints"]
     if robot.kind not in BRIDGED:
         yield f"robot={robot.kind}", ["robot.bridge"]
     if robot.kind != "plugin":
@@ -45,11 +48,13 @@ def _unused(config: Config) -> Iterator[tuple[str, list[str]]]:
     if "franka" not in (robot.kind, robot.gripper.kind):
         yield f"robot={robot.kind}", ["robot.host"]
     if not robot.has_driver:
-        yield f"robot={robot.kind}", ["robot.gripper", "robot.tare"]
+        yield f"robot={robot.kind}", ["robot.gripper", "robot.tare", "robot.urdf"]
     if teleop.kind != "joy":
         yield f"teleop={teleop.kind}", ["teleop.topic", "teleop.axes"]
     if teleop.kind != "spacemouse":
         yield f"teleop={teleop.kind}", ["teleop.devices", "teleop.ports"]
+    if teleop.kind != "leader":
+        yield f"teleop={teleop.kind}", ["teleop.leader"]
     if teleop.kind != "plugin":
         yield f"teleop={teleop.kind}", ["teleop.options"]
     for name in config.camera.sources.keys() - config.camera.used_sources.keys():

@@ -37,6 +37,18 @@ CELL = [
 ]
 
 
+def coming_to_rest(path, struck):
+    """The speed at the time `struck` (m/s), the way gone after it (m), and the time until the tool is at rest (s)."""
+    (earlier, there), (last, here) = [sample for sample in path if sample[0] <= struck][-6::5]
+    after = [(struck, here), *(sample for sample in path if struck < sample[0] < struck + 1.0)]
+    moving = [index for index, (_, position) in enumerate(after) if norm(position - after[-1][1]) > AT_REST]
+    return {
+        "speed": norm(here - there) / (last - earlier),
+        "metres": max(norm(position - here) for _, position in after),
+        "seconds": after[moving[-1] + 1][0] - struck if moving else 0.0,
+    }
+
+
 class HoldRig(ExitStack):
     """The nodes of a recording, with nobody to stop the others when one dies: each guard stands alone.
 
@@ -56,7 +68,6 @@ class HoldRig(ExitStack):
         self._rng = np.random.default_rng(seed)
 
     def trial(self, victim, how, during_reset=False):
-        """The speed at the fault (m/s), the way gone after it (m), and the time until the tool is at rest (s)."""
         probe = self.probe
         self.nodes.check()
 
@@ -85,14 +96,7 @@ class HoldRig(ExitStack):
             if probe.actor.content["phase"] == "acting":
                 self.mouse.click(0)
                 probe.spin_until(lambda: probe.actor.content["phase"] != "acting", 2.0)
-        (earlier, there), (last, here) = [sample for sample in self.path if sample[0] <= struck][-6::5]
-        after = [(struck, here), *(sample for sample in self.path if struck < sample[0] < struck + 1.0)]
-        moving = [index for index, (_, position) in enumerate(after) if norm(position - after[-1][1]) > AT_REST]
-        return {
-            "speed": norm(here - there) / (last - earlier),
-            "metres": max(norm(position - here) for _, position in after),
-            "seconds": after[moving[-1] + 1][0] - struck if moving else 0.0,
-        }
+        return coming_to_rest(self.path, struck)
 
     def kill_arm(self):
         """Whether the controller latches a stop."""

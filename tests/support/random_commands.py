@@ -1,10 +1,15 @@
 """Throws random commands at a controller, and checks each target against limits that it works out itself."""
 
+import time
+
 import numpy as np
 from helpers import ManualClock
+from own_arms import chain_of
 from scipy.spatial.transform import Rotation
 
+from robot_rl.control.cartesian import CartesianLayer, JointReading
 from robot_rl.control.controller import Controller
+from robot_rl.control.joint_settings import JointSettings
 from robot_rl.control.safety import SafetySettings
 from robot_rl.control.workspace import Workspace
 from robot_rl.core.pose import Pose
@@ -50,3 +55,32 @@ def count_violations(count, seed):
         "metres_moved": round(float(steps.sum()), 1),
         "beside_keep_out": int((depth > -0.005).sum()),
     }
+
+
+def count_joint_violations(arm, folder, count, seed):
+    """The same for the Cartesian layer, with targets anywhere, random pushes, and joints that lag or are blocked."""
+    rng, chain, limits = np.random.default_rng(seed), chain_of(arm, folder), JointSettings()
+    joints = rng.uniform(chain.low, chain.high) / 2
+    layer, violations, at_a_limit, seconds = CartesianLayer(chain, limits, joints), 0, 0, []
+    layer.gains = Gains(stiffness=3000, clip=0.01)
+    for step in range(count):
+        if step % 100 == 0:
+            aim, blocked = rng.normal(0, 0.6, 3), rng.random(len(joints)) < 0.05
+            turn = Rotation.random(1, rng)
+        target = Pose(aim + rng.normal(0, 0.1, 3), (turn * Rotation.from_rotvec(rng.normal(0, 0.3, 3))).as_quat()[0])
+        reading, before = JointReading(joints, np.zeros(len(joints)), wrench=rng.normal(0, 1, 6) ** 3), layer.command
+        began = time.perf_counter()
+        layer.observe(reading)
+        command = layer.step(target, TICK)
+        seconds.append(time.perf_counter() - began)
+        room = [
+            command - chain.low,
+            chain.high - command,
+            limits.max_speed * TICK - np.abs(command - before),
+            limits.max_lead - np.abs(command - joints),
+        ]
+        violations += not np.min(room) >= -SLACK
+        at_a_limit += np.min(room) < 1e-3
+        joints = joints + np.where(blocked, 0, 0.6 * (command - joints))
+    times = {f"step_ms_p{share}": round(1000 * float(np.percentile(seconds, share)), 3) for share in (50, 99)}
+    return {"commands": count, "violations": violations, "steps_at_a_limit": int(at_a_limit), **times}

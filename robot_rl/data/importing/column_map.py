@@ -31,10 +31,13 @@ Columns = Annotated[tuple[str, ...], BeforeValidator(_listed), AfterValidator(_c
 """One reference or several, whose values are joined."""
 _COLUMN_KEYS = (
     "state", "position", "orientation", "twist", "wrench", "gripper", "action", "target_position",
-    "target_orientation", "gripper_command", "reward", "success", "takeover",
+    "target_orientation", "gripper_command", "reward", "success", "takeover", "joints", "target_joints",
 )  # fmt: skip
 # A wrong frame, unit or direction would import without a sign, so none of these has a default.
 _NEEDS = {
+    "joints": ("urdf", "base_link", "tool_link", "joint_unit"),
+    "target_joints": ("joints",),
+    "urdf": ("joints",),
     "orientation": ("position", "orientation_as"),
     "twist": ("position", "twist_axes"),
     "wrench": ("position", "wrench_axes"),
@@ -46,7 +49,7 @@ _NEEDS = {
 
 
 class ColumnMap(ArmKeys):
-    """With `position` it describes an arm. Without, it only picks columns, or gives the gripper's stroke."""
+    """With `position` or `joints` it describes an arm. Else it only picks columns, or gives the gripper's stroke."""
 
     state: Columns = ()
     position: Columns = ()
@@ -61,6 +64,12 @@ class ColumnMap(ArmKeys):
     reward: Columns = ()
     success: Columns = ()
     takeover: Columns = ()
+    joints: Columns = ()
+    target_joints: Columns = ()
+    urdf: str | None = None
+    base_link: str | None = None
+    tool_link: str | None = None
+    joint_unit: Literal["rad", "deg", "percent"] | None = None
     position_unit: Literal["m", "mm"] = "m"
     pose_frame: Literal["base", "start"] = "base"
     orientation_as: Literal["xyzw", "wxyz", "rotvec", "euler"] | None = None
@@ -73,17 +82,26 @@ class ColumnMap(ArmKeys):
     def _check(self) -> "ColumnMap":
         given = {key for key in self.model_fields_set if getattr(self, key) not in (None, ())}
         needs = dict(_NEEDS)
-        if self.position:
+        if self.joints:
+            if self.position or self.orientation or self.pose_frame != "base":
+                raise ValueError("'joints' give the tool's pose in the base frame, so no other key may")
+            given.add("position")
+        if self.describes_arm:
             needs["action"] = ("action_axes", "translation_scale")
-            if bool(self.action) == bool(self.target_position):
-                raise ValueError("'position' needs either 'action', for steps, or 'target_position'")
+            pose, target = ("joints", "target_joints") if self.joints else ("position", "target_position")
+            if sum(map(bool, (self.action, self.target_position, self.target_joints))) != 1:
+                raise ValueError(f"'{pose}' needs either 'action', for steps, or '{target}'")
             if self.state:
-                raise ValueError("'state' takes columns as they are, so it does not go with 'position'")
+                raise ValueError(f"'state' takes columns as they are, so it does not go with '{pose}'")
         for key in sorted(given & needs.keys()):
             if missing := [other for other in needs[key] if other not in given]:
                 raise ValueError(f"'{key}' needs {' and '.join(map(repr, missing))}")
         self.check_gripper()
         return self
+
+    @property
+    def describes_arm(self) -> bool:
+        return bool(self.position or self.joints)
 
     @property
     def names(self) -> set[str]:
@@ -93,7 +111,7 @@ class ColumnMap(ArmKeys):
     @property
     def observed_names(self) -> set[str]:
         """Those of them that belong to the observation."""
-        return self.names_of("state", "position", "orientation", "twist", "wrench", "gripper")
+        return self.names_of("state", "position", "orientation", "joints", "twist", "wrench", "gripper")
 
     def names_of(self, *keys: str) -> set[str]:
         return {_parse(reference)[0] for key in keys for reference in getattr(self, key)}

@@ -53,7 +53,7 @@ def find_roles(info: Info, hints: Hints) -> Roles:
     )
     if not any(key.startswith("observation.") for key in vectors):  # openpi's names have no prefix
         vectors = [key for key in others if not (re.fullmatch(_NOT_OBSERVED, key) or looks_like(key))]
-    if columns and (columns.state or columns.position):
+    if columns and (columns.state or columns.describes_arm):
         vectors = [key for key in vectors if key in mapped]
     vectors.sort(key=lambda key: short_name(key) != STATE)
     cameras = {short_name(key): key for key, feature in info.features.items() if feature.is_camera}
@@ -75,6 +75,6 @@ def _actions(numeric: list[str], columns: ColumnMap | None) -> list[str]:
             return [whole]
     if parts := [key for key in numeric if key.startswith("action")]:
         return parts
-    if columns and (columns.action or columns.target_position):
-        return sorted(columns.names_of("action", "target_position"))
+    if columns and (columns.action or columns.target_position or columns.target_joints):
+        return sorted(columns.names_of("action", "target_position", "target_joints"))
     raise DataError(f"it has no feature 'action'. Name it in a columns= map. It has: {', '.join(numeric)}")

@@ -13,6 +13,7 @@ from robot_rl.core.spec import STATE, ArmSpec
 from robot_rl.data.importing.arm_state import from_euler, in_tool_axes, offsets_to, to_actions, to_poses, to_state
 from robot_rl.data.importing.column_map import ColumnMap
 from robot_rl.data.importing.gripper import GripperTrack
+from robot_rl.data.importing.joint_space import tool_poses
 from robot_rl.data.importing.recording import ArmTrack, Recording, to_flags
 
 _METRES = {"m": 1.0, "mm": 1e-3}
@@ -32,12 +33,12 @@ def apply_map(columns: ColumnMap, found: Recording, orientation: NDArray | None)
             changes[field] = None
     if columns.state:
         changes |= {"vectors": {STATE: columns.select("state", found.columns, steps + 1)}, "to_arm": None}
-    if columns.position:
+    if columns.describes_arm:
         changes["to_arm"] = partial(_to_arm, columns, found, orientation)
     elif columns.action:
         changes |= {"actions": columns.select("action", found.columns, steps), "to_arm": None}
     mapped = replace(found, **changes)
-    return mapped if columns.command_open is None or columns.position else _with_our_commands(columns, mapped)
+    return mapped if columns.command_open is None or columns.describes_arm else _with_our_commands(columns, mapped)
 
 
 def _with_our_commands(columns: ColumnMap, found: Recording) -> Recording:
@@ -54,8 +55,11 @@ def _with_our_commands(columns: ColumnMap, found: Recording) -> Recording:
 
 def _to_arm(columns: ColumnMap, found: Recording, orientation: NDArray | None, arm: ArmSpec) -> ArmTrack:
     steps, in_base = len(found.actions), columns.pose_frame == "base"
-    fixed = np.tile(orientation if in_base and orientation is not None else _NO_TURN, (steps + 1, 1))
-    poses = _poses(columns, found, "position", "orientation", fixed)
+    if columns.joints:
+        poses = tool_poses(columns, found, "joints", steps + 1)
+    else:
+        fixed = np.tile(orientation if in_base and orientation is not None else _NO_TURN, (steps + 1, 1))
+        poses = _poses(columns, found, "position", "orientation", fixed)
     twists, wrenches = (_pairs(columns, found, key, steps + 1) for key in ("twist", "wrench"))
     state, unknown = to_state(poses, twists, wrenches, columns)
     gripper = grips = None
@@ -65,7 +69,7 @@ def _to_arm(columns: ColumnMap, found: Recording, orientation: NDArray | None, a
     if columns.gripper_command:
         grips = columns.to_grips(columns.select("gripper_command", found.columns, steps, (1,))[:, 0])
     axes = to_actions(_offsets(columns, found, poses), arm)
-    given = ("columns",) if columns.orientation else ("columns", "orientation")
+    given = ("columns",) if columns.orientation or columns.joints else ("columns", "orientation")
     return ArmTrack(state, axes, poses[0] if in_base else None, gripper, grips, unknown=unknown, given=given)
 
 
@@ -95,6 +99,9 @@ def _pairs(columns: ColumnMap, found: Recording, key: str, count: int) -> NDArra
 def _offsets(columns: ColumnMap, found: Recording, poses: list[Pose]) -> NDArray:
     """(T, 6): the motion that each step asked for, in m and rad along the tool's axes."""
     actions = _pairs(columns, found, "action", len(found.actions))
+    if columns.target_joints:
+        targets = tool_poses(columns, found, "target_joints", len(found.actions))
+        return offsets_to(poses, targets, "the map's 'target_joints'")
     if actions is None:
         unturned = np.array([pose.quaternion for pose in poses[:-1]])
         targets = _poses(columns, found, "target_position", "target_orientation", unturned)

@@ -54,7 +54,7 @@ def read(path: Path, hints: Hints) -> Iterator[Recording]:
         scalars = _scalars(steps)
         takeovers = _takeovers(path, steps, hints.own_flags(scalars).get("takeover"))
         _require_known_outcomes(scalars, takeovers, hints)
-        if hints.has_task and not (hints.columns and (hints.columns.position or hints.columns.state)):
+        if hints.has_task and not (hints.columns and (hints.columns.describes_arm or hints.columns.state)):
             _check_starts(path, [steps[start] for start, _ in spans if start == 0 or _done(steps[start - 1])])
         for start, end in spans:
             own = {key: values[start:end] for key, values in scalars.items()}

@@ -8,12 +8,13 @@ from geometry_msgs.msg import PoseStamped, TwistStamped, WrenchStamped
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
-from robot_rl.control.joint_limits import REAL_ARMS, JointLimitWatch, Ranges
+from robot_rl.control.joint_limits import JointLimitWatch, Ranges
 from robot_rl.core.pose import Pose
 from robot_rl.core.spec import Gains
 from robot_rl.drivers.base import ArmReport
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import LATCHED, RELIABLE, JobNode
+from robot_rl.nodes.common.description import Description
 
 _STATUS_SECONDS = 0.1
 
@@ -33,7 +34,9 @@ class Arm(Protocol):
 class ArmTopics:
     """Passes targets and gains to an arm, and publishes its reports."""
 
-    def __init__(self, node: JobNode, arm: Arm, prefix: str = "", joint_ranges: Ranges = REAL_ARMS) -> None:
+    def __init__(self, node: JobNode, arm: Arm, description: str, joint_ranges: Ranges, prefix: str = "") -> None:
+        """`description` is the arm's URDF, or empty if there is none."""
+        self._description = Description(node, description, prefix)
         self.joint_limits = JointLimitWatch(joint_ranges)
         self._node, self._arm, self._robot = node, arm, node.config.robot
         # Reliable publishers serve both kinds of subscriber.
@@ -59,6 +62,7 @@ class ArmTopics:
         self.joint_limits.observe(report.joint_names, np.ravel(report.joint_positions).tolist())
         joints = (report.joint_positions, report.joint_speeds, report.joint_torques)
         self._joints.publish(messages.joints_message(report.joint_names, joints, base))
+        self._description.publish_transforms(report, stamp)
 
     def _target_callback(self, message: PoseStamped) -> None:
         if self._usable(message, self._robot.base_frame):

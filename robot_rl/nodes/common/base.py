@@ -8,7 +8,7 @@ import os
 import sys
 import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -209,12 +209,12 @@ class PolledNode(JobNode):
 
 
 @contextlib.contextmanager
-def ros_context() -> Iterator[Any]:
+def ros_context(ros_arguments: Sequence[str] = ()) -> Iterator[Any]:
     """An rclpy context of our own, on this machine only, that leaves signals to its process."""
     os.environ.update(discovery_variables())
     context = rclpy.Context()
     # Our logs go to standard error; ROS's own would be an empty file for each node in ~/.ros.
-    arguments = ["--ros-args", "--disable-external-lib-logs"]
+    arguments = ["--ros-args", "--disable-external-lib-logs", *ros_arguments]
     rclpy.init(args=arguments, context=context, signal_handler_options=SignalHandlerOptions.NO)
     try:
         yield context
@@ -246,7 +246,7 @@ def _run_node(build: Callable[[Job, Any], JobNode]) -> int:
     outcome: dict[str, Any] = {}
     came_up = False
     try:
-        with ros_context() as context, contextlib.closing(build(job, context)) as node:
+        with ros_context(job.ros_arguments) as context, contextlib.closing(build(job, context)) as node:
             (folder / f"{name}.shm").write_text("\n".join(fast_dds.own_segments()))
             came_up = True
             outcome = {"result": node.run()}

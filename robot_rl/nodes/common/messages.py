@@ -62,6 +62,13 @@ def poses_message(poses: Sequence[Pose], head: Header) -> geometry.PoseArray:
     return geometry.PoseArray(header=head, poses=[_pose(pose) for pose in poses])
 
 
+def transform_message(pose: Pose, head: Header, child: str) -> geometry.TransformStamped:
+    message = geometry.TransformStamped(header=head, child_frame_id=child)
+    _fill(message.transform.translation, pose.position)
+    message.transform.rotation = _pose(pose).orientation
+    return message
+
+
 def to_pose(message: geometry.Pose) -> Pose:
     return Pose.of(_xyz(message.position), (*_xyz(message.orientation), message.orientation.w))
 

@@ -7,7 +7,7 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
 from robot_rl.nodes.common import messages
-from robot_rl.nodes.common.base import PolledNode
+from robot_rl.nodes.common.base import JobNode
 
 _QUEUE = QoSProfile(depth=128, reliability=ReliabilityPolicy.BEST_EFFORT)  # 60 ms of two drivers at 1 kHz
 
@@ -15,7 +15,7 @@ _QUEUE = QoSProfile(depth=128, reliability=ReliabilityPolicy.BEST_EFFORT)  # 60 
 class NamedJoints:
     """With a queue of one, a fast arm's messages would hide its gripper's, or the other way round."""
 
-    def __init__(self, node: PolledNode, topic: str, names: Sequence[str]) -> None:
+    def __init__(self, node: JobNode, topic: str, names: Sequence[str]) -> None:
         self._names, self._marks = names, [name.encode() + b"\0" for name in names]
         self._newest: bytes | None = None
         self._subscription = node.create_subscription(JointState, topic, self._keep_if_ours, _QUEUE, raw=True)

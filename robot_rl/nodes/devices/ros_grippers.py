@@ -1,9 +1,13 @@
 """Grippers that have a ROS driver of their own."""
 
+from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
+from builtin_interfaces.msg import Duration
 from rclpy.action import ActionClient
 from std_msgs.msg import Float64MultiArray
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from robot_rl.core.errors import DeviceError
 from robot_rl.drivers.base import GripperDriver
@@ -13,6 +17,7 @@ from robot_rl.nodes.devices.joints import NamedJoints
 from robot_rl.processes.job import Job
 
 _ANSWER_SECONDS, _REPEAT_SECONDS = 2.0, 0.1
+_STROKE = Duration(nanosec=500_000_000)
 
 
 class _JointGripper(GripperDriver):
@@ -57,25 +62,35 @@ class TopicGripper(_JointGripper):
         return True
 
 
-class RobotiqGripper(_JointGripper):
-    """The action of ros2_robotiq_gripper's controller, as it is from Jazzy on."""
+class TrajectoryGripper(_JointGripper):
+    """A joint_trajectory_controller with the gripper's joint alone."""
 
     def __init__(self, job: Job, context: Any) -> None:
-        from control_msgs.action import ParallelGripperCommand
-
         super().__init__(job, context)
-        self._goal = ParallelGripperCommand.Goal
-        self._client = ActionClient(self._node, ParallelGripperCommand, self._settings.topic)
-        if not self._client.wait_for_server(job.config.robot.connect_timeout / 2):
-            raise DeviceError(f"No ParallelGripperCommand action is served at {self._settings.topic}.")
+        self._commands = self._node.create_publisher(JointTrajectory, str(self._settings.topic), RELIABLE)
 
     def move(self, opening: float) -> bool:
-        head = messages.header(self._node.clock.stamp(), "")
-        settings = self._settings
-        # The driver takes the fingers' m/s and N, although the position is the knuckle's angle.
-        goal = ([self._position(opening)], [settings.speed], [settings.force])
-        command = messages.joints_message([settings.joint], goal, head)
-        reply = self._client.send_goal_async(self._goal(command=command))
+        if not self._commands.get_subscription_count():
+            return False
+        point = JointTrajectoryPoint(positions=[self._position(opening)], time_from_start=_STROKE)
+        self._commands.publish(JointTrajectory(joint_names=[self._settings.joint], points=[point]))
+        return True
+
+
+class ActionGripper(_JointGripper):
+    """The GripperCommand action of the stock GripperActionController."""
+
+    _ACTION = "GripperCommand"
+
+    def __init__(self, job: Job, context: Any) -> None:
+        self._action = getattr(import_module("control_msgs.action"), self._ACTION)
+        super().__init__(job, context)
+        self._client = ActionClient(self._node, self._action, self._settings.topic)
+        if not self._client.wait_for_server(job.config.robot.connect_timeout / 2):
+            raise DeviceError(f"No {self._ACTION} action is served at {self._settings.topic}.")
+
+    def move(self, opening: float) -> bool:
+        reply = self._client.send_goal_async(self._goal(self._position(opening)))
         if not (self._node.spin_until(reply.done, _ANSWER_SECONDS) and reply.result().accepted):
             raise DeviceError(f"{self._settings.topic} did not accept the goal. Is the gripper activated?")
         return True
@@ -83,3 +98,28 @@ class RobotiqGripper(_JointGripper):
     def close(self) -> None:
         self._client.destroy()
         super().close()
+
+    def _goal(self, position: float) -> Any:
+        goal = self._action.Goal()
+        goal.command.position, goal.command.max_effort = position, self._settings.force
+        return goal
+
+
+class RobotiqGripper(ActionGripper):
+    """The action of the stock parallel gripper controller, which ros2_robotiq_gripper uses from Jazzy on."""
+
+    _ACTION = "ParallelGripperCommand"
+
+    def _goal(self, position: float) -> Any:
+        settings, head = self._settings, messages.header(self._node.clock.stamp(), "")
+        # The driver takes the fingers' m/s and N, although the position is the knuckle's angle.
+        goal = ([position], [settings.speed], [settings.force])
+        return self._action.Goal(command=messages.joints_message([settings.joint], goal, head))
+
+
+ROS_GRIPPERS: dict[str, Callable[[Job, Any], GripperDriver]] = {
+    "topic": TopicGripper,
+    "trajectory": TrajectoryGripper,
+    "action": ActionGripper,
+    "robotiq": RobotiqGripper,
+}

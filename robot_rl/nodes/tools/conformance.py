@@ -18,7 +18,9 @@ from robot_rl.nodes.client.session import Session
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import LATCHED, RELIABLE
 from robot_rl.nodes.common.listeners import ArmListener, Latest
+from robot_rl.nodes.tools.protection import has_force_sensor, judge_protection
 from robot_rl.nodes.tools.topic_checks import MAX_FORCE_AT_REST, judge_graph, watch_arm
+from robot_rl.settings.hardware import JOINT_ARMS
 
 _STEP, _TURN, _FAR = 0.02, 0.15, 0.04  # m, rad, m
 _NEAR, _NEAR_TURN, _STILL = 0.007, 0.05, 0.001  # m, rad, m: joint friction can leave an FR3 4 mm and 0.03 rad short
@@ -82,7 +84,8 @@ class Conformance:
     def _check_following(self) -> bool:
         add, home = self._findings.add, self._home
         fix = "Take targets in the frame, and for the tool point, of current_pose."
-        if not self._stays("its own pose as the target", lambda: self._send(home, self._frame), fix):
+        sag = _NEAR if self._session.config.robot.kind == "so101" else 0.0  # as its servos take the arm's weight
+        if not self._stays("its own pose as the target", lambda: self._send(home, self._frame), fix, sag):
             return False
         goal = home
         for name, axis in (("x", 0), ("y", 1), ("z", 2), ("a turn about z", 5)):
@@ -102,6 +105,9 @@ class Conformance:
 
     def _check_force_sensing(self) -> None:
         """A sensor's noise shows even in free air. Only the twin's wrench is exact."""
+        if (robot := self._session.config.robot).kind in JOINT_ARMS and not has_force_sensor(robot):
+            judge_protection(self._session.config, self._findings)
+            return
         measured = self._status.message.hardware_id == "twin" or np.ptp(self._wrenches, axis=0)[:3].any()
         detail = "the wrench is measured" if measured else "the wrench never changed, so the force stop cannot trip"
         fix = "safety.max_force and stop_force do not protect this arm. Report a measured wrench, or avoid contact."
@@ -135,16 +141,16 @@ class Conformance:
         self._gains.publish(messages.gains_message(session.config.task.gains))
         self._move(self._home)
 
-    def _stays(self, cause: str, act: Callable[[], None], fix: str) -> bool:
+    def _stays(self, cause: str, act: Callable[[], None], fix: str, slack: float = 0.0) -> bool:
         """Whether the tool stays where it is while `act` is repeated."""
         self._session.spin_for(_SETTLE_SECONDS)
-        before, drift = self._pose(), 0.0
+        before, drift, allowed = self._pose(), 0.0, 2 * _STILL + slack
         for _ in range(20):
             act()
             drift = norm(self._next_state().position - before.position)
-            if not drift < 2 * _STILL:
+            if not drift < allowed:
                 break
-        return self._findings.add(f"still after {cause}", drift < 2 * _STILL, f"it moved {1000 * drift:.1f} mm", fix)
+        return self._findings.add(f"still after {cause}", drift < allowed, f"it moved {1000 * drift:.1f} mm", fix)
 
     def _move(self, goal: Pose) -> tuple[Array, Array]:
         """Go to `goal`. Returns the motion (6,) in base axes: by the poses, and by the sum of the twists."""

@@ -18,7 +18,7 @@ from robot_rl.nodes.tools.topic_checks import MAX_FORCE_AT_REST, Watched, judge_
 from robot_rl.processes.discovery import describe_reach
 from robot_rl.processes.host_checks import check_host
 from robot_rl.settings.config import Config
-from robot_rl.settings.hardware import BRIDGED
+from robot_rl.settings.hardware import BRIDGED, JOINT_ARMS
 from robot_rl.settings.loading import load_config
 
 _DISCOVERY_SECONDS, _SETTLE_SECONDS, _LISTEN_SECONDS = 5.0, 0.5, 3.0
@@ -53,6 +53,10 @@ def examine(session: Session, overrides: Sequence[str]) -> Findings:
     judge_graph(session, findings, [*single, "target_pose", "target_gripper"], shared)
     if bridged:
         bridged.judge(findings)
+    if session.config.robot.kind in JOINT_ARMS:
+        from robot_rl.nodes.tools.joint_checks import judge_joint_arm
+
+        judge_joint_arm(session, findings, cell_runs=bool(arm_state.message))
     _judge_controller(controller, session, findings)
     if arm_state.message:
         fault = messages.to_fault(arm_state.message)
