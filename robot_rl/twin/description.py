@@ -34,7 +34,7 @@ def describe_arm(model: Any, site: int, actuators: Sequence[int], base: str, too
         parent, frame = carriers[model.body_parentid[body]]
         for joint in (each for each in driven if model.jnt_bodyid[each] == body):
             placed = Pose(data.xanchor[joint], data.xquat[body][_TO_XYZW])
-            name = f"{model.joint(joint).name}_child"
+            name = f"{_joint_name(model, joint)}_child"
             _add_moving_joint(robot, model, joint, driven[joint], parent, name, seen_from(frame, placed))
             parent, frame = name, placed
         carriers[body] = parent, frame
@@ -53,8 +53,8 @@ def describe_arm(model: Any, site: int, actuators: Sequence[int], base: str, too
 
 def _add_moving_joint(robot: Element, model: Any, index: int, motor: int, parent: str, child: str, at: Pose) -> None:
     joint, source = add_joint(robot, parent, child, at)[0], model.joint(index)
-    hinge = "revolute" if source.limited[0] else "continuous"
-    joint.attrib |= {"name": source.name, "type": "prismatic" if source.type[0] == _JOINT.mjJNT_SLIDE else hinge}
+    hinge, slides = "revolute" if source.limited[0] else "continuous", _JOINT(source.type[0]) == _JOINT.mjJNT_SLIDE
+    joint.attrib |= {"name": _joint_name(model, index), "type": "prismatic" if slides else hinge}
     SubElement(joint, "axis", xyz=numbers(source.axis))
     efforts = [model.actuator_forcerange[motor, 1]]
     if not model.actuator_biastype[motor]:
@@ -63,6 +63,10 @@ def _add_moving_joint(robot: Element, model: Any, index: int, motor: int, parent
     # MJCF has no speed limit, and URDF wants one. None is written as 0.
     SubElement(joint, "limit", lower=str(low), upper=str(high), effort=str(max(efforts)), velocity="0")
     SubElement(joint, "dynamics", damping=str(source.damping[0]), friction=str(source.frictionloss[0]))
+
+
+def _joint_name(model: Any, index: int) -> str:
+    return model.joint(index).name or f"joint_{index}"
 
 
 def _add_body(link: Element, model: Any, body: int) -> None:
