@@ -39,6 +39,8 @@ ROWS = {
     "pusht": _gymnasium("pusht", 50_000, 10, f"demos={DATA / 'pusht.npz'}"),
     **{task: Row(task, 10) for task in ("push", "buttons", "obstacle")},
     "so101_pick_place": Row("so101_pick_place", 15, ("robot=twin_so101",), trials=100),
+    "so101_50_demos": Row("so101_pick_place", 15, ("robot=twin_so101", "demo_episodes=50"), trials=100),
+    "so101_utd_4": Row("so101_pick_place", 15, ("robot=twin_so101", "agent.updates_per_step=4"), trials=100),
     "lab_peg": Row("lab_peg", 3, ("robot=twin_rough",)),
     **{task: Row(task, 3) for task in ("pcb_insert", "cable_route", "flip")},
     **{task: Row(task, 3, ("demo_episodes=30",)) for task in ("usb_insert", "lab_usb", "relocate", "handover")},
