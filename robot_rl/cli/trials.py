@@ -40,7 +40,8 @@ def run_policies(command: str, arguments: Sequence[str], episodes: int) -> dict[
     policies = [find_policy(path) for path in given]
     if others == list(overrides) and len({policy.config["agent"]["nudge"] for policy in policies}) > 1:
         raise ConfigError("These policies were trained with different agent.nudge. Give the one for all their trials.")
-    config = configure_trials(command, {**policies[0].config, "episodes": episodes, "transport": "ros"}, overrides)
+    trained = {**policies[0].config, "episodes": episodes, "transport": "ros", "rviz": False}
+    config = configure_trials(command, trained, overrides)
     for policy in policies:
         policy.require_trusted_base()
         config.spec.require_same(policy.spec, f"The policy {policy.path}")

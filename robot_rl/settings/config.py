@@ -80,8 +80,8 @@ class Config(Settings):
     """`local` runs the twin in lockstep, without ROS."""
     namespace: str | None = None
     """Unless it is given, unique for a run with its own twin, and `robot_rl` for an arm under ros2_control."""
-    rviz: bool = Field(False, exclude=True)
-    """Open RViz beside the nodes. It is not stored with a run."""
+    rviz: bool = False
+    """Open RViz beside the nodes. A policy does not bring this from its training."""
     demo_episodes: int = Field(20, ge=0, le=10_000)
     """That `train` records first on the twin, in lockstep."""
     eval_episodes: int = Field(100, ge=0, le=100_000)

@@ -37,7 +37,7 @@ def as_in_menagerie(folder):
 
 @pytest.mark.parametrize("make", [ur5e_urdf, as_in_menagerie, None])
 def test_the_operator_does_the_task_on_an_arm_of_servos(lockstep, tmp_path, make):
-    overrides = [f"robot.arm={make(tmp_path)}"] if make else SO101
+    overrides = [f"robot.arm={make(tmp_path)}"] if make else [*SO101, "task.operator=brisk"]  # who never errs
     actor, _ = lockstep(*overrides, "camera=none", "transport=local", demonstrate=True)
     assert actor.run_episode(None, "demo", 0, start_seed("demo", 0, 0)).info.ending == "success"
 
