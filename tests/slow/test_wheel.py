@@ -10,7 +10,10 @@ from helpers import ROOT, TINY
 
 
 def test_the_wheel_trains_from_any_folder(start, tmp_path):
-    ignored = shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "__pycache__")
+    def ignored(folder, names):
+        at_root = ("runs", "build") if folder == str(ROOT) else ()  # the package has a `runs` of its own
+        return shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", *at_root)(folder, names)
+
     source = shutil.copytree(ROOT, tmp_path / "source", symlinks=True, ignore=ignored)
     build = [
         sys.executable,
@@ -29,6 +32,7 @@ def test_the_wheel_trains_from_any_folder(start, tmp_path):
         assert sum(name.endswith(".launch.py") for name in wheel.namelist()) == 4
         assert {f"robot_rl/processes/{name}.xml" for name in ("loopback", "peers", "fleet")} <= set(wheel.namelist())
         assert "robot_rl/console/page/index.html" in wheel.namelist()
+        assert {"robot_rl/config/cell.rviz", "robot_rl/sim/arms/so101.urdf"} <= set(wheel.namelist())
         wheel.extractall(tmp_path / "site")
     environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
     arguments = ["train", *TINY, "transport=local", "stop.robot_minutes=0.05", "run_dir=run"]
