@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 import pinocchio
 
-from robot_rl.control.urdf import parse_urdf
-from robot_rl.core.errors import ConfigError, unknown_choice
+from robot_rl.control.urdf import find_links, parse_urdf
+from robot_rl.core.errors import ConfigError
 from robot_rl.core.pose import Array, Pose, limit_norm, norm
 
 # Below these singular values (m/rad, rad/rad) a direction is near a singularity, and motion along it fades out.
@@ -22,10 +22,8 @@ class Chain:
     def __init__(self, urdf: str, base: str, tool: str, source: str = "the URDF") -> None:
         """`base` and `tool` are links. Raises `ConfigError`, which names `source`."""
         robot = parse_urdf(urdf, source)
-        self.urdf, self.links = urdf, [str(link.get("name")) for link in robot.findall("link")]
-        for role, link in (("base", base), ("tool", tool)):
-            if link not in self.links:
-                raise unknown_choice(f"{role} link in {source}", link, self.links)
+        self.urdf = urdf
+        self.links = find_links(robot, {f"base link in {source}": base, f"tool link in {source}": tool})
         try:
             self._model = model = pinocchio.buildModelFromXML(urdf)
         except (ValueError, RuntimeError) as error:

@@ -1,12 +1,12 @@
 """Reads an arm's URDF, and adds links to one."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from robot_rl.core.errors import ConfigError
+from robot_rl.core.errors import ConfigError, unknown_choice
 from robot_rl.core.pose import Pose
 
 MAX_URDF_BYTES = 4 << 20
@@ -40,6 +40,15 @@ def parse_urdf(text: str | bytes, source: str) -> Element:
     if any("xacro" in element.tag for element in robot.iter()):
         raise ConfigError(f"{source} has xacro macros. Expand them first: xacro FILE > arm.urdf")
     return robot
+
+
+def find_links(robot: Element, needed: Mapping[str, str]) -> list[str]:
+    """Its links' names. Raises `ConfigError` if it lacks a `needed` one, each of which is keyed by what it is for."""
+    links = [str(link.get("name")) for link in robot.findall("link")]
+    for purpose, link in needed.items():
+        if link not in links:
+            raise unknown_choice(purpose, link, links)
+    return links
 
 
 def add_joint(robot: Element, parent: str, child: str, at: Pose) -> tuple[Element, Element]:

@@ -61,7 +61,7 @@ class RobotSettings(DeviceSettings, TwinSettings):
             raise ValueError("a Franka needs robot.host, the address at which Desk is served")
         if self.kind in BRIDGED and not self.bridge:
             raise ValueError(f"kind '{self.kind}' needs 'bridge'; robot={self.kind} brings one")
-        if self.gripper.kind == "so101" != self.kind:
+        if self.gripper.kind == "so101" and self.kind != "so101":
             raise ValueError("an SO-101's gripper is on its arm's bus, so it needs robot=so101")
         if self.switches_on and self.kind != "twin":
             raise ValueError(f"switches such as robot.{self.switches_on[0]} need kind 'twin', not '{self.kind}'")

@@ -2,18 +2,15 @@
 
 import importlib.util
 import math
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 from std_msgs.msg import String
 
-from robot_rl.control.urdf import add_joint, parse_urdf
-from robot_rl.core.errors import unknown_choice
+from robot_rl.control.urdf import add_joint, find_links, parse_urdf
 from robot_rl.core.pose import Pose
 from robot_rl.drivers.base import ArmReport
-from robot_rl.drivers.settings import Mount
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import LATCHED, JobNode
 
@@ -29,9 +26,13 @@ class Description:
     def __init__(self, node: JobNode, urdf: str, prefix: str) -> None:
         self._node, self._base, self._tool = node, node.config.robot.base_frame, node.config.robot.tool_frame
         sources = node.config.camera.used_sources
-        self._mounts = {f"{name}_optical": source.mount for name, source in sources.items() if source.mount}
-        self.urdf = self._with_cameras(parse_urdf(urdf, "robot.urdf") if urdf else self._bare(), self._mounts)
-        node.create_publisher(String, f"{prefix}robot_description", LATCHED).publish(String(data=self.urdf))
+        self._mounts = {
+            f"{name}_optical": (mount.link, Pose.of(mount.position, mount.orientation))
+            for name, source in sources.items()
+            if (mount := source.mount)
+        }
+        described = self._with_cameras(parse_urdf(urdf, "robot.urdf") if urdf else self._bare())
+        node.create_publisher(String, f"{prefix}robot_description", LATCHED).publish(String(data=described))
         self._chain: Chain | None = None
         self._tf: Any = None
         self._due = math.inf
@@ -40,7 +41,7 @@ class Description:
             if urdf and importlib.util.find_spec("pinocchio"):
                 from robot_rl.control import kinematics
 
-                self._chain = kinematics.Chain(self.urdf, self._base, self._tool, "robot_description")
+                self._chain = kinematics.Chain(described, self._base, self._tool, "robot_description")
 
     def publish_transforms(self, report: ArmReport, stamp: float) -> None:
         node = self._node
@@ -63,9 +64,7 @@ class Description:
 
     def _frames(self, report: ArmReport) -> dict[str, tuple[str, Pose]]:
         """Each frame's parent, and its pose in that."""
-        frames = {
-            name: (mount.link, Pose.of(mount.position, mount.orientation)) for name, mount in self._mounts.items()
-        }
+        frames = dict(self._mounts)
         joints = dict(zip(report.joint_names, np.ravel(report.joint_positions), strict=True))
         if self._chain and joints.keys() >= set(self._chain.names):
             links = self._chain.locate_links(np.array([joints[name] for name in self._chain.names]))
@@ -78,13 +77,11 @@ class Description:
         add_joint(robot, self._base, self._tool, Pose.of([0, 0, 0]))[0].set("type", "floating")
         return robot
 
-    def _with_cameras(self, robot: Element, mounts: Mapping[str, Mount]) -> str:
-        links = [str(link.get("name")) for link in robot.findall("link")]
-        needed = {"robot.base_frame": self._base, "robot.tool_frame": self._tool}
-        for key, link in (needed | {f"the mount of {name}": mount.link for name, mount in mounts.items()}).items():
-            if link not in links:
-                raise unknown_choice(f"link for {key}", link, links)
-        for name, mount in mounts.items():
+    def _with_cameras(self, robot: Element) -> str:
+        needed = {"link for robot.base_frame": self._base, "link for robot.tool_frame": self._tool}
+        needed |= {f"link for the mount of {name}": parent for name, (parent, _) in self._mounts.items()}
+        links = find_links(robot, needed)
+        for name, (parent, pose) in self._mounts.items():
             if name not in links:
-                add_joint(robot, mount.link, name, Pose.of(mount.position, mount.orientation))
+                add_joint(robot, parent, name, pose)
         return tostring(robot, encoding="unicode")

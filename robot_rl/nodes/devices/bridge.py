@@ -19,8 +19,8 @@ from robot_rl.nodes.common.base import RELIABLE, PolledNode
 from robot_rl.nodes.devices.controller_gains import CAP_FIXES, ControllerGains
 from robot_rl.nodes.devices.external_state import ExternalState
 from robot_rl.nodes.devices.joints import NamedJoints
+from robot_rl.nodes.devices.own_topics import refuse_own_topics
 
-_OWN_TOPICS = ("target_pose", "current_pose", "wrench", "joint_states")
 _log = logging.getLogger("robot_rl.nodes")
 
 
@@ -32,9 +32,8 @@ class Bridge(ArmDriver):
         assert node.config.robot.bridge
         self._node, self._robot, self._settings = node, node.config.robot, node.config.robot.bridge
         settings = self._settings
-        theirs = map(node.resolve_topic_name, (settings.target, settings.pose, settings.wrench, settings.joint_states))
-        if shared := set(theirs) & set(map(node.resolve_topic_name, _OWN_TOPICS)):
-            raise ConfigError(f"robot.bridge names {min(shared)}, which is also ours. Choose another namespace=.")
+        theirs = (settings.target, settings.pose, settings.wrench, settings.joint_states)
+        refuse_own_topics(node, "robot.bridge", theirs)
         # Before the subscriptions, as `JobNode.call` explains.
         self._parameters = ControllerGains(node)
         self._recoveries = [node.create_client(Trigger, service) for service in settings.recover]

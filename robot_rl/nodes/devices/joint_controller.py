@@ -19,6 +19,7 @@ from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import LATCHED, SENSOR, JobNode
 from robot_rl.nodes.common.listeners import Latest
 from robot_rl.nodes.devices.joints import NamedJoints
+from robot_rl.nodes.devices.own_topics import refuse_own_topics
 from robot_rl.processes.discovery import describe_reach
 
 _ALL_JOINTS_SECONDS = 3.0  # several broadcasters may share the topic
@@ -31,10 +32,8 @@ class JointController:
         robot = node.config.robot
         self._node, self._robot, self._seconds = node, robot, seconds
         self._settings = settings = robot.ros2_control
-        for ours in ("joint_states", "robot_description", "wrench"):
-            theirs = (settings.joint_states, settings.description, settings.wrench)
-            if node.resolve_topic_name(ours) in map(node.resolve_topic_name, filter(None, theirs)):
-                raise ConfigError(f"robot.ros2_control names our own topic {ours}. Choose another namespace=.")
+        theirs = (settings.joint_states, settings.description, settings.wrench)
+        refuse_own_topics(node, "robot.ros2_control", filter(None, theirs))
         self._parameters = node.create_client(GetParameters, f"{settings.controller}/get_parameters")
         self._wrenches = Latest(node, WrenchStamped, settings.wrench) if settings.wrench else None
         self.chain = Chain(self._urdf(), robot.base_frame, robot.tool_frame, robot.urdf or settings.description)
