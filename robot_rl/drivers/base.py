@@ -1,7 +1,7 @@
 """What a device must offer to plug in. A driver raises `DeviceError` when its device fails."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
@@ -37,11 +37,6 @@ class Driver:
 
 class ArmDriver(Driver, ABC):
     """A compliant arm. No call may block for long: they all share one 50 Hz loop."""
-
-    description: str = ""
-    """The text of its URDF, if it knows one."""
-    joint_ranges: Mapping[str, tuple[float, float]] | None = None
-    """Each joint's lowest and highest position, near which a warning is due."""
 
     @abstractmethod
     def read(self) -> ArmReport | None:

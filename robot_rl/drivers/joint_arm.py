@@ -27,7 +27,6 @@ class JointArm(ArmDriver):
         self, chain: Chain, settings: JointSettings, first: JointReading, steady: Callable[[], float] = time.monotonic
     ) -> None:
         self.chain, self.joints, self._steady = chain, first.positions, steady
-        self.description, self.joint_ranges = chain.urdf, chain.ranges
         self._layer = CartesianLayer(chain, settings, first.positions)
         self._target: Pose | None = None
         self._read_at, self._fault = -math.inf, ""

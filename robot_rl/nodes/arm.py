@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from robot_rl.control.joint_limits import REAL_ARMS
+from robot_rl.control.joint_limits import REAL_ARMS, Ranges
 from robot_rl.control.urdf import read_urdf
 from robot_rl.drivers.base import ArmDriver
 from robot_rl.drivers.guard import GuardedArm
@@ -13,7 +13,7 @@ from robot_rl.nodes.common.gripper_topics import GripperTopics
 from robot_rl.nodes.devices.bridge import Bridge
 from robot_rl.nodes.devices.ur_bridge import UrBridge
 from robot_rl.processes.job import Job
-from robot_rl.settings.hardware import JOINT_ARMS
+from robot_rl.settings.hardware import JOINT_ARMS, RobotSettings
 
 _PERIOD = 0.02  # s
 
@@ -25,8 +25,7 @@ class ArmNode(JobNode):
         driver, robot = _open(job, context), job.config.robot
         super().__init__("arm", job, context)
         self._arm = GuardedArm(driver, job.config.task.gains, robot.target_timeout, robot.tare, self.clock)
-        description = driver.description or (read_urdf(robot.urdf) if robot.urdf else "")
-        self._topics = ArmTopics(self, self._arm, description, joint_ranges=driver.joint_ranges or REAL_ARMS)
+        self._topics = ArmTopics(self, self._arm, *_urdf_and_ranges(driver, robot))
         self._gripper = _gripper_on_bus(self, driver)
         self.offer("arm/tare", self._arm.tare)
         self.create_timer(_PERIOD, self._timer_callback)
@@ -42,6 +41,15 @@ class ArmNode(JobNode):
         self._topics.publish(self._arm.tick(), self.clock.stamp())
         if self._gripper:
             self._gripper.tick()
+
+
+def _urdf_and_ranges(driver: ArmDriver, robot: RobotSettings) -> tuple[str, Ranges]:
+    if robot.kind not in JOINT_ARMS:
+        return read_urdf(robot.urdf) if robot.urdf else "", REAL_ARMS
+    from robot_rl.drivers.joint_arm import JointArm
+
+    assert isinstance(driver, JointArm)
+    return driver.chain.urdf, driver.chain.ranges
 
 
 def _gripper_on_bus(node: JobNode, arm: ArmDriver) -> GripperTopics | None:
