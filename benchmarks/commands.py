@@ -11,7 +11,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS, RUNS = ROOT / "benchmarks" / "results", Path("runs", "benchmarks")
-TIMEOUT = 3600  # s
+TIMEOUT = 3 * 3600  # s
 
 
 def resident_bytes(pid: int) -> int:
