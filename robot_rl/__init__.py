@@ -9,6 +9,10 @@ from typing import Any
 
 _HOMES = {
     "make_env": "api",
+    "Skill": "own_loop",
+    "SkillClient": "nodes.client.skills",
+    "Outcome": "skills.outcome",
+    **dict.fromkeys(("ArmState", "Command"), "core.state"),
     "RobotEnv": "acting.env",
     **dict.fromkeys(("RobotRLError", "RobotError", "DeviceError"), "core.errors"),
     **dict.fromkeys(("ArmDriver", "ArmReport", "CameraDriver", "GripperDriver", "TeleopDriver"), "drivers.base"),

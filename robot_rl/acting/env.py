@@ -66,9 +66,7 @@ class RobotEnv(gymnasium.Env):
         self._starts = []
         self.finish(self._succeeded)
         drawn = start_seed("training", int(self.np_random.integers(1 << 32)), 0)
-        for toggle in self._toggles:
-            toggle.forget()
-        self.robot.reset((options or {}).get("start_seed", drawn))
+        self._go_to_start((options or {}).get("start_seed", drawn))
         return self.begin()
 
     def begin(self) -> tuple[Observation, dict[str, Any]]:
@@ -76,6 +74,8 @@ class RobotEnv(gymnasium.Env):
         reading = self.robot.read()
         self._starts, self._steps = [arm.pose for arm in reading.arms], 0
         self._release_holds()
+        for toggle in self._toggles:
+            toggle.forget()
         # What is done already can only be undone, whatever the last episode said.
         if self.robot_spec.two_way and self._rewards[self._backward].met(reading):
             self._backward = not self._backward
@@ -85,6 +85,11 @@ class RobotEnv(gymnasium.Env):
 
     def step(self, action: NDArray[np.float32]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Send one command, and wait for the next control step."""
+        self.send(action)
+        return self.receive()
+
+    def send(self, action: NDArray[np.float32]) -> None:
+        """The first half of `step`, which does not wait."""
         if not self._starts:
             raise gymnasium.error.ResetNeeded("Call reset() before step().")
         action = np.asarray(action, np.float32)
@@ -104,7 +109,11 @@ class RobotEnv(gymnasium.Env):
         self.robot.command(*commands)
         for toggle, command in zip(self._toggles, commands, strict=True):
             toggle.note_command(command.opening)
-        commanded_at = self.robot.clock.stamp()
+        self._sent = (action, stick, self.robot.clock.stamp())
+
+    def receive(self) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """The second half of `step`."""
+        action, stick, commanded_at = self._sent
         reading = self.robot.read()
         self._steps += 1
         reward, success = self._rewards[self._backward].step(reading)
@@ -137,6 +146,9 @@ class RobotEnv(gymnasium.Env):
         """Hold the arm, and stop whatever `make_env` started."""
         close, self._on_close = self._on_close, lambda: None
         close()
+
+    def _go_to_start(self, seed: int) -> None:
+        self.robot.reset(seed)
 
     def _operators_action(self, sticks: Sequence[Stick], poses: Sequence[Pose]) -> NDArray[np.float32]:
         """One hand on one stick takes both arms: a policy must not go on with half of a joint motion."""

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robot_rl.bench import aggregates, sequential
+from robot_rl.bench import aggregates
 from robot_rl.bench.results import Result, SeedKind
 from robot_rl.core.errors import DataError, unknown_choice
 from robot_rl.core.settings import flatten
+from robot_rl.evaluation import sequential
 
 MEASURES = {"minutes_to_95": "Minutes to 95%", "human_minutes": "Human-minutes", "final_success": "Final success, %"}
 

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from robot_rl.bench import study_figures
 from robot_rl.bench.results import Result
-from robot_rl.bench.sequential import Design
 from robot_rl.bench.study import MEASURES, Comparison, Estimate, Number, Study
+from robot_rl.evaluation.sequential import Design
 
 _INTRODUCTION = """# Benchmark report
 

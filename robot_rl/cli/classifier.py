@@ -1,34 +1,29 @@
 """`robot-rl classifier`: collect frames, train a success classifier, and measure it on held-out episodes."""
 
 import logging
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from robot_rl.acting.rewards.classifier import OnnxScorer
 from robot_rl.cli.arguments import TRAINING_KEYS, check_out_folder, refuse_unused, required, with_attendant
 from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError, DataError
 from robot_rl.core.spec import CameraSpec
 from robot_rl.data import container
-from robot_rl.data.classifier import KIND, ClassifierFile, ClassifierHeader
+from robot_rl.data.classifier import KIND
 from robot_rl.data.episodes import EpisodeStore
-from robot_rl.data.success_labels import Labelled, label_episodes, split
-from robot_rl.evaluation.classifier import Scored, choose_threshold, measure
+from robot_rl.data.success_labels import Labelled, label_episodes
 from robot_rl.evaluation.mistakes import draw_mistakes
+from robot_rl.jobs.classifier_fit import UPDATES, fit_classifier
 from robot_rl.jobs.collecting import for_collecting
 from robot_rl.jobs.rewards import check_reward
 from robot_rl.jobs.runner import run_job
-from robot_rl.learning.classifier import train_classifier
 from robot_rl.processes.job import Job
-from robot_rl.processes.terminal import ProgressLine
 from robot_rl.runs.sources import find_episodes, find_false_successes, require_path
 from robot_rl.settings.config import Config
 from robot_rl.settings.loading import load_config, split_path_pairs
 
-_EPISODES, _UPDATES, _MAX_UPDATES, _MAX_PATHS = 80, 3000, 1_000_000, 8
-_FRAMES = 3  # in a row
+_EPISODES, _MAX_UPDATES, _MAX_PATHS = 80, 1_000_000, 8
 _log = logging.getLogger(__name__)
 
 
@@ -63,7 +58,7 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
 
 
 def _own_keys(arguments: Sequence[str]) -> tuple[int, bool, list[str]]:
-    own, others = {"updates": str(_UPDATES), "backward": "false"}, []
+    own, others = {"updates": str(UPDATES), "backward": "false"}, []
     for argument in arguments:
         key, _, value = argument.partition("=")
         if key in own:
@@ -106,26 +101,11 @@ def _collect(config: Config, folder: Path, lockstep: bool) -> None:
 def _train(
     episodes: Sequence[Labelled], views: Mapping[str, CameraSpec], updates: int, seed: int, out: Path
 ) -> dict[str, Any]:
-    trained_on, held_out = split(episodes, seed)
-    done = [0]
-    progress = ProgressLine(lambda: f"update {done[0]} of {updates}")
-
-    def on_update(count: int) -> None:
-        done[0] = count
-        progress.refresh()
-        signals.check_quit()
-
-    model = train_classifier(trained_on, views, updates, seed, on_update)
-    progress.finish()
-    score = OnnxScorer(model)  # what is measured is what will run
-    scored = [Scored(episode, score(episode.images)) for episode in held_out]
-    threshold = choose_threshold(scored, _FRAMES)
-    header = ClassifierHeader(views=dict(views), threshold=1 / (1 + math.exp(-threshold)), frames=_FRAMES)
-    sheet, result = Path(f"{out}.mistakes.png"), measure(scored, threshold, _FRAMES)
-    container.write_atomically(sheet, draw_mistakes(scored, threshold))
-    container.write_atomically(out, ClassifierFile(header, model).pack()[1])
-    counts = result["held_out"]
-    if counts["false_successes"] or counts["found"] < 0.9 * counts["successes"]:
+    fitted = fit_classifier(episodes, views, updates, seed)
+    header, result, sheet = fitted.file.header, fitted.measures, Path(f"{out}.mistakes.png")
+    container.write_atomically(sheet, draw_mistakes(fitted.held_out, fitted.threshold))
+    container.write_atomically(out, fitted.file.pack()[1])
+    if not fitted.is_reliable:
         _log.warning("This classifier is not reliable. Look at %s, then collect more episodes or crop closer.", sheet)
     return {
         **result,

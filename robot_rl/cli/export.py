@@ -12,6 +12,7 @@ from robot_rl.core.errors import ConfigError, RobotRLError
 from robot_rl.core.spec import STATE
 from robot_rl.data import container, exported
 from robot_rl.data.weights import Weights
+from robot_rl.jobs.skill_export import files_to_carry
 from robot_rl.learning.export import to_onnx
 from robot_rl.learning.policy import TorchPolicy
 from robot_rl.runs.base_policy.copies import keep_base
@@ -32,16 +33,17 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
         raise ConfigError(f"out={out} exists and is no exported policy, so it is left alone. Choose another.")
     policy = TorchPolicy(Weights.read(found.path)[0])
     header = exported.ExportHeader(spec=found.spec, version=policy.version, config=found.config)
-    blob = exported.pack(to_onnx(policy), header, policy.weights)
+    reward = find_copies(RewardSettings.model_validate(found.config["reward"]), *found.folders)
+    files, carries = files_to_carry(found, reward)
+    blob = exported.pack(to_onnx(policy), header, policy.weights, files)
     error = _largest_difference(policy, OnnxPolicy(header, blob))
     if not error <= _MAX_ERROR:
         raise RobotRLError(f"The exported actions differ by {error:.1e}, more than {_MAX_ERROR}. Nothing was written.")
-    reward = find_copies(RewardSettings.model_validate(found.config["reward"]), *found.path.parents[:2])
     classifiers = [entry.path for entry in keep_copies(reward, out.parent).entries() if entry.path]
     beside = {"classifiers": classifiers, "base": found.base.policy and keep_base(found.base.policy, out.parent)}
     container.write_atomically(out, blob)
     result = {"out": str(out), "bytes": len(blob), "updates": policy.version, "max_action_error": error}
-    return result | {key: value for key, value in beside.items() if value}
+    return result | carries | {key: value for key, value in beside.items() if value}
 
 
 def _largest_difference(first: TorchPolicy, second: OnnxPolicy) -> float:

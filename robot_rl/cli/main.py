@@ -24,6 +24,10 @@ COMMANDS = (
     "eval",
     "export",
     "deploy",
+    "accept",
+    "serve",
+    "update",
+    "rollback",
     "cell",
     "node",
     "teach",
@@ -46,7 +50,11 @@ _USAGE = """usage: robot-rl COMMAND [key=value ...]
   record   record demonstrations                      out= task= robot= episodes=
   eval     score a policy, or several blind           policy= [policy= ...] episodes= seed= out=
   export   pack a policy as one ONNX file             policy= out=
-  deploy   run a policy, with no learner              policy= episodes= out=
+  deploy   run a policy, with no learner              policy= episodes= out= min_success=
+  accept   write a skill's acceptance report          policy= out= episodes= min_success=
+  serve    keep skills ready for other programs       skills.NAME=POLICY [skills.CHAIN=[NAME,..]] out= namespace=
+  update   try a new policy on a served skill         path= policy=
+  rollback go back to the policy before it            path=
   cell     run the robot's side alone                 task= robot= camera= namespace=
   node     NAME: run one node of a cell               task= robot= camera= namespace= [--ros-args ...]
   teach    guide the arm, and write a task            out= robot= camera=

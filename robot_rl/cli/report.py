@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from robot_rl.bench.sequential import Design
 from robot_rl.bench.study import load_studies
 from robot_rl.bench.study_report import write_report
 from robot_rl.cli.arguments import only_paths
 from robot_rl.core.errors import ConfigError, unknown_choice
+from robot_rl.evaluation.sequential import Design
 
 _PATHS = {"path": "the folder of result files", "out": "the folder for the report"}
 _RANGES = {"group": (int, 1, 20), "looks": (int, 1, 20), "alpha": (float, 0.0001, 0.5)}

@@ -24,7 +24,10 @@ from robot_rl.settings.config import Config
 from robot_rl.settings.loading import load_config, split_path_pairs
 from robot_rl.settings.trust import require_trust
 
+NOT_INHERITED = {"transport": "ros", "rviz": False, "min_success": None, "serve": {}}
+"""What a policy does not bring from its training."""
 _MAX_POLICIES = 8
+_SCORING = ("eval", "accept")
 _log = logging.getLogger(__name__)
 
 
@@ -33,14 +36,14 @@ def run_policies(command: str, arguments: Sequence[str], episodes: int) -> dict[
     pairs, overrides = split_path_pairs(arguments, ["policy", "out"])
     paths, given = dict(pairs), [path for key, path in pairs if key == "policy"]
     others = [each for each in overrides if not each.startswith("agent.nudge=")]
-    refuse_unused(command, others, TRAINING_KEYS)
+    refuse_unused(command, others, [*TRAINING_KEYS, "serve"])
     required(paths, "policy", "a run folder or a policy file")
     if len(given) > (limit := _MAX_POLICIES if command == "eval" else 1):
         raise ConfigError(f"robot-rl {command} takes at most {limit} policy=, not {len(given)}.")
     policies = [find_policy(path) for path in given]
     if others == list(overrides) and len({policy.config["agent"]["nudge"] for policy in policies}) > 1:
         raise ConfigError("These policies were trained with different agent.nudge. Give the one for all their trials.")
-    trained = {**policies[0].config, "episodes": episodes, "transport": "ros", "rviz": False}
+    trained = {**policies[0].config, **NOT_INHERITED, "episodes": episodes}
     config = configure_trials(command, trained, overrides)
     for policy in policies:
         policy.require_trusted_base()
@@ -50,14 +53,19 @@ def run_policies(command: str, arguments: Sequence[str], episodes: int) -> dict[
                 "The policy %s was trained on the task '%s', not on '%s'. It may drive the tool into things.",
                 policy.path, own, config.task.name,
             )  # fmt: skip
-    # The second folder is a snapshot's run.
-    config = config.model_copy(update={"reward": find_copies(config.reward, *policies[0].path.parents[:2])})
+    config = config.model_copy(update={"reward": find_copies(config.reward, *policies[0].folders)})
     check_reward(config)
     if out := paths.get("out"):
         check_out_folder(out, config)
     job = Job.create("trials", config, policies=[policy.path for policy in policies], folder=out)
     scores = run_job(job).get("scores", [tally.score([], [])] * len(policies))
-    named = {"task": config.task.name, **({"out": str(out)} if out else {})}
+    named = {"task": config.task.name, "robot": config.robot.kind, **({"out": str(out)} if out else {})}
+    for path, score in zip(given, scores, strict=True):
+        if config.min_success and score["successes"] / (config.episodes or episodes) < config.min_success:
+            named["error"] = (
+                f"{path} succeeded in {score['successes']} of {config.episodes} trials, "
+                f"which is below min_success={config.min_success:g}."
+            )
     return {**(tally.compare(list(map(str, given)), scores) if len(scores) > 1 else scores[0]), **named}
 
 
@@ -65,7 +73,7 @@ def configure_trials(command: str, trained: dict[str, Any], overrides: Sequence[
     # No agent learns here, and ground truth may replace the reward.
     config = load_config(overrides, trained, runs_code_of=("task", "robot", "camera", "teleop"))
     config = with_attendant(config.without_simulated_operator(), overrides)
-    if command == "deploy":
+    if command in ("deploy", "serve"):
         refuse_gym_task(command, config, "robot-rl eval runs its policies.")
     given = {override.partition("=")[0] for override in overrides}
     if config.robot.kind == trained["robot"]["kind"] == "franka":
@@ -78,10 +86,10 @@ def configure_trials(command: str, trained: dict[str, Any], overrides: Sequence[
     if config.robot.kind == "twin" and "namespace" not in given:
         # The namespace of the training run may hold a real arm, or that run's own twin.
         config = config.model_copy(update={"namespace": None})
-    if command == "eval" and not any(key.partition(".")[0] == "reward" for key in given):
+    if command in _SCORING and not any(key.partition(".")[0] == "reward" for key in given):
         config = with_ground_truth(config)
     require_trust({"reward": config.reward.model_dump(mode="json")})
     nobody_there = config.teleop.kind == "none" and not config.robot.attended
-    if command == "eval" and config.runs_in_lockstep and nobody_there and "transport" not in given:
+    if command in _SCORING and config.runs_in_lockstep and nobody_there and "transport" not in given:
         config = config.in_lockstep("none")
     return config

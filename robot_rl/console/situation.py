@@ -46,6 +46,8 @@ def who_has_control(controllers: Sequence[Status], actor: Status, ending: bool =
         return _stopped(next(controller for controller in controllers if controller["mode"] == "stopped"), actor)
     if "waiting" in modes:
         return Control("unknown", "No arm", "The controller has not heard the arm yet.")
+    if "released" in modes:
+        return Control("unknown", "Another controller", "The arm is handed over, so a stop may not reach it.")
     if "reset" in modes or phase == "resetting":
         return Control("reset", "Resetting", "The arm moves to its start. Any teleop input aborts that.")
     if phase == "acting":

@@ -7,16 +7,17 @@ from typing import Any, Literal
 import numpy as np
 
 from robot_rl.control.motion_checks import ImpactCheck, SpeedCheck, StandstillCheck, TrackingCheck, apart
-from robot_rl.control.safety import MAX_COMMAND_EXCESS, SafetyFilter, SafetySettings
+from robot_rl.control.safety import MAX_COMMAND_EXCESS
 from robot_rl.control.stop_latch import Cause, StopLatch
+from robot_rl.control.task_limits import HARD_PULL, TaskLimits
 from robot_rl.control.workspace import Workspace
 from robot_rl.core.errors import RobotError
 from robot_rl.core.pose import Array, Pose, all_finite, norm
 from robot_rl.core.protocols import Clock
-from robot_rl.core.spec import ActionScale, Gains
+from robot_rl.core.spec import Gains
 from robot_rl.core.state import ArmState
 
-Mode = Literal["waiting", "hold", "command", "reset", "stopped"]
+Mode = Literal["waiting", "hold", "command", "reset", "released", "stopped"]
 Source = Literal["command", "reset"]
 
 _MAX_TICK = 0.04  # s: a late tick must not save up speed for a jump
@@ -24,38 +25,17 @@ _MAX_STAMP_AHEAD = 0.1  # s: a stamp from the future would outlive a change of m
 _MAX_ARM_EXCESS = (0.05, 0.5)  # m, rad outside the workspace, within which the arm is led back in
 _MAX_INTRUSION = 0.01  # m into a keep-out box: the arm lags its target, and may cut a corner by less
 _MAX_DISPLACEMENT = (0.04, 0.4)  # m, rad from a hold
+_AT_REST = (0.02, 0.2)  # m/s, rad/s
 _OVERSPEED = 0.25  # m/s above the target's limit
-_HARD_PULL, _HARD_SHARE = 0.008, 0.7  # m of lead at which a free arm must move; or this share of the most it can get
 
 
 class Controller:
     """Turns requested poses into safe targets. A stop outranks a reset, and a reset outranks commands."""
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        limits: SafetySettings,
-        gains: Gains,
-        base_frame: str,
-        clock: Clock,
-        reset_gains: Gains | None = None,
-        *,
-        action_scale: ActionScale | None = None,
-        period: float = 0.1,
-        latch: StopLatch | None = None,
-        reset_workspace: Workspace | None = None,
-    ) -> None:
-        """Commands come every `period` seconds, and lead the tool by up to `action_scale`.
-
-        A `reset_workspace` contains `workspace`, and only resets may use the rest of it.
-        """
-        self._reset_workspace = reset_workspace or workspace
-        self._workspace, self._limits, self._base_frame, self._clock = workspace, limits, base_frame, clock
-        self._task_gains, self._reset_gains = gains, reset_gains or gains
-        self._task_filter = SafetyFilter(workspace, limits, self._task_gains, period)
-        self._reset_filter = SafetyFilter(self._reset_workspace, limits, self._reset_gains, period=0.0)
-        longest = min((action_scale or ActionScale()).translation, limits.max_force / gains.stiffness)
-        self._hard_command = min(_HARD_PULL, _HARD_SHARE * longest)
+    def __init__(self, task: TaskLimits, base_frame: str, clock: Clock, latch: StopLatch | None = None) -> None:
+        self._base_frame, self._clock = base_frame, clock
+        self._use(task)
+        self._idle = False
         self._latch = latch or StopLatch()
         self._mode: Mode = "waiting"
         self.rejected = 0
@@ -67,7 +47,7 @@ class Controller:
         self._state_at = self._request_at = self._mode_stamp = -math.inf
         self._push: Array | None = None
         self._pushed_at = -math.inf
-        self._impacts, self._speed, self._tracking = ImpactCheck(limits.stop_force), SpeedCheck(limits), TrackingCheck()
+        self._tracking = TrackingCheck()
         self._standstill: StandstillCheck | None = None
 
     @property
@@ -90,7 +70,7 @@ class Controller:
     @property
     def gains(self) -> Gains:
         """The gains that the arm should have now."""
-        return self._reset_gains if self.mode == "reset" else self._task_gains
+        return self._task.reset_gains if self.mode == "reset" else self._task.gains
 
     @property
     def target(self) -> Pose | None:
@@ -101,7 +81,7 @@ class Controller:
         """The (6,) wrench in tool axes that the arm should exert now, on top of its spring's."""
         if self._push is None or self._arm is None or self._target is None or self.mode != "command":
             return np.zeros(6)
-        return self._task_filter.wrench(self._push, self._target, self._arm)
+        return self._task.command_filter.wrench(self._push, self._target, self._arm)
 
     def status(self) -> dict[str, Any]:
         """The content of `controller/state`."""
@@ -114,6 +94,33 @@ class Controller:
             "rejected": self.rejected,
             "last_rejection": self.last_rejection,
         }
+
+    def select(self, task: TaskLimits | None) -> None:
+        """Hold, and go on under this task's limits. Under none, no pose is taken, and the tool may stand anywhere.
+
+        Raises `RobotError` if the task cannot begin here and now.
+        """
+        self.hold()
+        if task:
+            if self._arm is None or self.mode != "hold":
+                raise RobotError(f"The controller's mode is '{self.mode}'. {self.stop_reason}".strip())
+            if reason := _misplacement(self._arm.pose, task.reset_workspace):
+                raise RobotError(f"The task cannot begin: {reason}.")
+            self._use(task)
+        self._idle = task is None
+
+    def release(self) -> None:
+        """Give no targets, so that another controller can move the arm. `take` or a stop ends that."""
+        if not self._idle or self.mode not in ("hold", "released"):
+            raise RobotError(f"Only an idle arm is released, and the controller's mode is '{self.mode}'.")
+        self._mode, self._target = "released", None
+
+    def take(self) -> None:
+        """Hold a released arm where it is now. Raises `RobotError` while it moves."""
+        if self.mode == "released":
+            if self._arm and (norm(self._arm.twist[:3]) > _AT_REST[0] or norm(self._arm.twist[3:]) > _AT_REST[1]):
+                raise RobotError("The arm is still moving.")
+            self._hold()
 
     def request(self, source: Source, pose: Pose, frame: str, stamp: float) -> bool:
         """Take a goal for the tool. Returns False, and counts the reason, if it is dropped."""
@@ -158,6 +165,8 @@ class Controller:
                 return None
         self.check_timeouts()
         elapsed, self._state_at, self._arm = min(now - self._state_at, _MAX_TICK), now, arm
+        if self.mode == "released":
+            return None
         if self.mode == "waiting":
             self._hold()
         # An arm in a fault ignores targets and may be moved by hand. It must not be pulled back once recovered.
@@ -176,7 +185,7 @@ class Controller:
         for reason in filter(None, reasons):
             self.stop(reason)
         if self._goal is not None:
-            limits = self._reset_filter if self.mode == "reset" else self._task_filter
+            limits = self._task.reset_filter if self.mode == "reset" else self._task.command_filter
             self._target = limits.step(self._target, self._goal, arm, elapsed)
         return self._target
 
@@ -225,6 +234,10 @@ class Controller:
         self._latch.require_release_by_actor(confirmed)
         self.resume()
 
+    def _use(self, task: TaskLimits) -> None:
+        self._task, self._limits = task, task.safety
+        self._impacts, self._speed = ImpactCheck(task.safety.stop_force), SpeedCheck(task.safety)
+
     def _hold(self) -> None:
         # Latched once: following the measured pose would let the arm drift under any load.
         self._mode, self._goal, self._push, self._mode_stamp = "hold", None, None, self._clock.stamp()
@@ -240,12 +253,13 @@ class Controller:
 
     def _workspace_of(self, mode: Mode) -> Workspace:
         """A reset that is cut short may leave the tool anywhere in its room, and the next must be able to begin."""
-        return self._workspace if mode == "command" else self._reset_workspace
+        return self._task.workspace if mode == "command" else self._task.reset_workspace
 
     def _pulls_hard(self, arm: ArmState, target: Pose) -> bool:
         if self._goal is None or self._push is not None:
             return False
-        return norm(target.position - arm.pose.position) > (_HARD_PULL if self.mode == "reset" else self._hard_command)
+        hard = HARD_PULL if self.mode == "reset" else self._task.hard_command
+        return norm(target.position - arm.pose.position) > hard
 
     def _reject(self, topic: str, objection: str) -> bool:
         self.rejected += 1
@@ -264,6 +278,8 @@ class Controller:
             return "it holds NaN or infinity"
         if abs(norm(pose.quaternion) - 1) > 1e-2:
             return "its quaternion is not of unit length"
+        if self._idle:
+            return "no skill is running"
         if self._workspace_of(source).excess(pose)[0] > MAX_COMMAND_EXCESS:
             return f"it is more than {MAX_COMMAND_EXCESS} m outside the workspace"
         return self._outranked(source) or self._untimely(stamp)
@@ -280,9 +296,13 @@ class Controller:
             return f"a force of {force:.0f} N is above safety.stop_force"
         if (speed := norm(arm.twist[:3])) > self._limits.speed_scale * self._limits.max_speed + _OVERSPEED:
             return f"the tool moves at {speed:.2f} m/s, far above safety.max_speed"
-        metres, radians = self._workspace_of(self.mode).excess(arm.pose)
-        if metres > _MAX_ARM_EXCESS[0] or radians > _MAX_ARM_EXCESS[1]:
-            return f"the tool is {metres:.3f} m and {radians:.2f} rad outside task.workspace"
-        if (metres := self._workspace.intrusion(arm.pose.position)) > _MAX_INTRUSION:
-            return f"the tool is {metres:.3f} m inside a box of task.workspace.keep_out"
-        return ""
+        return "" if self._idle else _misplacement(arm.pose, self._workspace_of(self.mode))
+
+
+def _misplacement(pose: Pose, workspace: Workspace) -> str:
+    metres, radians = workspace.excess(pose)
+    if metres > _MAX_ARM_EXCESS[0] or radians > _MAX_ARM_EXCESS[1]:
+        return f"the tool is {metres:.3f} m and {radians:.2f} rad outside task.workspace"
+    if (metres := workspace.intrusion(pose.position)) > _MAX_INTRUSION:
+        return f"the tool is {metres:.3f} m inside a box of task.workspace.keep_out"
+    return ""

@@ -64,6 +64,9 @@ class Robot(Cell, Protocol):
     backward: bool
     """The episode's direction. The environment sets it, for the operator to see."""
 
+    def select(self, task: str) -> None:
+        """Hold, and switch to one of the cell's tasks. Raises `RobotError` if it cannot begin here and now."""
+
     def reset(self, seed: int) -> None:
         """Move to the start that `seed` fixes. Raises `RobotError` if the arm does not get there."""
 

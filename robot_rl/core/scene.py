@@ -88,6 +88,10 @@ class Scene(ABC):
     def distance(self, truth: Truth) -> float:
         """The distance left through all stages, in m. The operator takes over when it grows, or does not shrink."""
 
+    def shares_model(self, other: "Scene") -> bool:
+        """Whether one twin can stage both."""
+        return (self.model, self.tool) == (other.model, other.tool)
+
     def update_memory(self, truth: Truth) -> Memory:
         """The next `truth.memory`. It is called every 0.02 s."""
         return truth.memory

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robot_rl.core.pose import Array, Pose, from_rotvec
+from robot_rl.core.spec import STATE, Spec
 
 Image = NDArray[np.uint8]
 """RGB, of shape (height, width, 3)."""
@@ -22,6 +23,23 @@ CONSOLE = "console"
 def pose_in(state: NDArray) -> Pose:
     """The pose that leads an observation's `state`, relative to the episode's start."""
     return Pose.of(state[:3], from_rotvec(state[3:6]))
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Where one arm's tool is, in the base frame, and how far its gripper is open, from 0 to 1, if that is known."""
+
+    pose: Pose
+    opening: float | None = None
+
+
+def placements(spec: Spec, poses: Sequence[float], observation: Observation) -> list[Placement]:
+    """For each arm. `poses` holds their positions and quaternions in a row, as an episode's `start_pose` does."""
+    state, rows = observation[STATE], np.reshape(poses, (-1, 7))
+    return [
+        Placement(Pose.of(row[:3], row[3:]), None if columns.opening is None else float(state[columns.opening]))
+        for row, (_, columns) in zip(rows, spec.layout, strict=True)
+    ]
 
 
 @dataclass(frozen=True, eq=False)

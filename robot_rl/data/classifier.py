@@ -10,7 +10,7 @@ from pydantic import Field
 from robot_rl.core.errors import DataError
 from robot_rl.core.settings import Settings, describe_differences
 from robot_rl.core.spec import CameraSpec
-from robot_rl.data import container
+from robot_rl.data import container, exported
 
 KIND = "classifier"
 
@@ -32,9 +32,13 @@ class ClassifierFile:
 
     @classmethod
     def read(cls, path: Path) -> "ClassifierFile":
-        """Raises `DataError`, naming the file, if it is missing, damaged or something else."""
+        """`POLICY.onnx/NAME` is one that an exported policy carries.
+
+        Raises `DataError`, naming the file, if it is missing, damaged or something else.
+        """
+        inside = exported.carried(path.parent, path.name) if path.parent.is_file() else None
         with container.reading(f"the classifier {path}"):
-            content = container.unpack(container.read_bytes(path), KIND)
+            content = container.unpack(inside or container.read_bytes(path), KIND)
             return cls(ClassifierHeader.model_validate(content.header), content.arrays["onnx"].tobytes())
 
     def pack(self) -> tuple[str, bytes]:

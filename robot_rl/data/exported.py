@@ -9,6 +9,8 @@ import base64
 import hashlib
 import json
 import re
+import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ from robot_rl.data import container
 from robot_rl.data.weights import Weights
 
 _HEADER_KEY, _CHECK_KEY, _WEIGHTS_KEY = b"robot_rl", b"robot_rl_check", b"robot_rl_weights"
+_FILE_KEY = b"robot_rl_file/"
 _METADATA_PROPS, _KEY, _VALUE = 14, 1, 2  # field numbers in onnx.proto
 
 
@@ -31,11 +34,15 @@ class ExportHeader(Settings):
     config: dict[str, Any]
 
 
-def pack(model: bytes, header: ExportHeader, weights: Weights | None = None) -> bytes:
-    """The file's bytes, from those of a ModelProto. `weights` let it be trained on: the graph has folded them."""
+def pack(model: bytes, header: ExportHeader, weights: Weights | None = None, files: Mapping[str, bytes] = {}) -> bytes:
+    """The file's bytes, from those of a ModelProto. `weights` let it be trained on: the graph has folded them.
+
+    It carries the `files`, which `carried` finds by their names.
+    """
     text = header.model_dump_json().encode()
-    trainable = _entry(_WEIGHTS_KEY, b"<%b>" % base64.b64encode(weights.pack())) if weights else b""
-    body = model + trainable + _entry(_HEADER_KEY, text)
+    trainable = _binary_entry(_WEIGHTS_KEY, weights.pack()) if weights else b""
+    extras = [_binary_entry(_FILE_KEY + name.encode(), zlib.compress(content)) for name, content in files.items()]
+    body = model + trainable + b"".join(extras) + _entry(_HEADER_KEY, text)
     return body + _check(body, len(text))
 
 
@@ -53,10 +60,20 @@ def read_weights(path: Path) -> Weights:
     """Raises `DataError` if the file has none."""
     blob = read(path)[1]
     with container.reading(path):
-        # Up to five bytes of length lie between the key and the value.
-        if not (found := re.search(_WEIGHTS_KEY + rb"\x12.{1,5}?<([\w+/=]+)>", blob, re.DOTALL)):
+        if not (found := _find_binary(blob, _WEIGHTS_KEY)):
             raise DataError("it was exported without weights to train on. Give its run as init=, or it as base=")
-        return Weights.unpack(base64.b64decode(found[1]))[0]
+        return Weights.unpack(found)[0]
+
+
+def carried(path: Path, name: str) -> bytes | None:
+    """A file that the policy at `path` carries."""
+    if not (is_exported(path) and (found := _find_binary(read(path)[1], _FILE_KEY + name.encode()))):
+        return None
+    with container.reading(f"{name} in {path}"):
+        try:
+            return zlib.decompressobj().decompress(found, container.MAX_FILE_BYTES)
+        except zlib.error as error:
+            raise DataError(f"it is damaged ({error})") from error
 
 
 def read(path: Path) -> tuple[ExportHeader, bytes]:
@@ -82,6 +99,16 @@ def _ends_with_check(path: Path) -> bool:
 
 def _check(body: bytes, header_size: int) -> bytes:
     return _entry(_CHECK_KEY, f"{hashlib.sha256(body).hexdigest()} {header_size:08}".encode())
+
+
+def _binary_entry(key: bytes, content: bytes) -> bytes:
+    return _entry(key, b"<%b>" % base64.b64encode(content))
+
+
+def _find_binary(blob: bytes, key: bytes) -> bytes | None:
+    # Up to five bytes of length lie between the key and the value.
+    found = re.search(re.escape(key) + rb"\x12.{1,5}?<([\w+/=]+)>", blob, re.DOTALL)
+    return base64.b64decode(found[1]) if found else None
 
 
 def _entry(key: bytes, value: bytes) -> bytes:

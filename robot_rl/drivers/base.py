@@ -50,6 +50,9 @@ class ArmDriver(Driver, ABC):
     def set_gains(self, gains: Gains) -> None:
         """Called before the first target, and when a reset with gains of its own begins or ends."""
 
+    def release(self) -> None:
+        """Another controller may now move the arm. Forget the target, and command nothing until the next."""
+
     def recover(self) -> None:
         """Try once to clear a fault, without moving. It is also called when there is none."""
 

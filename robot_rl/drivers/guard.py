@@ -27,6 +27,8 @@ class GuardedArm:
     def __init__(self, driver: ArmDriver, gains: Gains, timeout: float, tare: bool, clock: Clock) -> None:
         self._driver, self._gains, self._timeout, self._clock = driver, gains, timeout, clock
         self.fault = ""
+        self.released = False
+        """Whether another controller may move the arm. A hold is then sent once, and not kept up."""
         self._bias = np.zeros(6)
         self._tare_samples: list[Array] | None = [] if tare else None
         self._pose: Pose | None = None
@@ -51,6 +53,9 @@ class GuardedArm:
 
     def tick(self) -> ArmReport | None:
         """The report to publish, if there is one."""
+        if self.released and self._target_expires == math.inf:
+            self._hold = None
+            self._driver.release()
         try:
             report = self._driver.read()
         except DeviceError as error:

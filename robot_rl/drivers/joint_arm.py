@@ -57,6 +57,9 @@ class JointArm(ArmDriver):
     def set_target(self, target: Pose) -> None:
         self._target = target
 
+    def release(self) -> None:
+        self._target = None
+
     def set_gains(self, gains: Gains) -> None:
         self._layer.gains = gains
 

@@ -12,7 +12,9 @@ from robot_rl.core.errors import RobotError
 from robot_rl.core.pose import Pose, norm
 from robot_rl.core.seeds import arm_seed
 from robot_rl.core.state import SIMULATED_OPERATOR, Command, Reading, Stick
-from robot_rl.jobs.build import build_controller, build_reset
+from robot_rl.jobs.build import build_controller, build_limits, build_reset
+from robot_rl.runs.chains import chained_tasks
+from robot_rl.settings.cell_tasks import Tasks
 from robot_rl.settings.config import Config
 from robot_rl.settings.twins import build_twin
 from robot_rl.twin.arm import TwinArm
@@ -67,11 +69,16 @@ class LockstepArm:
 class LockstepRobot:
     """A `Robot` that passes between the cell's objects what their nodes would publish, in the same order."""
 
-    def __init__(self, config: Config, status: ActorStatus, demonstrate: bool = False) -> None:
+    def __init__(
+        self, config: Config, status: ActorStatus, demonstrate: bool = False, tasks: Tasks | None = None
+    ) -> None:
+        """Unless the cell's `tasks` are given, they are the config's own and those that `task.after` names."""
         self._config, self._status, task = config, status, config.task
+        self._tasks = tasks or chained_tasks(config)
         self.clock, self.backward = SimulatedClock(), False
         self.twin = build_twin(config)
-        self.cameras = Cameras(self.twin, config.spec.cameras, config.robot.blank_cameras)
+        self._cameras: dict[str, Cameras] = {}
+        self.cameras = self._cameras_of(config)
         self.arms = [LockstepArm(*each, self.clock) for each in zip(config.arms, self.twin.arms, strict=True)]
         self._operator = None
         if config.teleop.kind == "simulated":
@@ -91,6 +98,19 @@ class LockstepRobot:
     @property
     def stick_has_moved(self) -> bool:
         return any(arm.teleop.has_moved for arm in self.arms)
+
+    def select(self, task: str) -> None:
+        if not (config := self._tasks.get(task)):
+            for arm in self.arms:
+                arm.controller.select(None)
+            return
+        for arm, its_config in zip(self.arms, config.arms, strict=True):
+            arm.controller.select(build_limits(its_config))
+            arm.config = its_config
+        self._config, self._ticks_per_step = config, round(config.spec.period / TICK)
+        self.cameras, self._peak_force = self._cameras_of(config), 0.0
+        self.twin.adopt(config.task.twin_scene())
+        self.twin.begin_episode()
 
     def reset(self, seed: int) -> None:
         """One arm after the other, the first last: its reset lays out the scene."""
@@ -157,7 +177,14 @@ class LockstepRobot:
             arm.controller.recover(confirmed[index] if confirmed else "")
 
     def close(self) -> None:
-        self.cameras.close()
+        for cameras in self._cameras.values():
+            cameras.close()
+
+    def _cameras_of(self, config: Config) -> Cameras:
+        views = config.spec.cameras
+        if (key := repr(views)) not in self._cameras:
+            self._cameras[key] = Cameras(self.twin, views, config.robot.blank_cameras)
+        return self._cameras[key]
 
     def _raise_if_stopped(self) -> None:
         for arm in self.arms:

@@ -10,6 +10,7 @@ from robot_rl.drivers.plugins import open_plugin
 from robot_rl.nodes.common.arm_topics import ArmTopics
 from robot_rl.nodes.common.base import JobNode, PolledNode, run_node
 from robot_rl.nodes.common.gripper_topics import GripperTopics
+from robot_rl.nodes.common.listeners import LatestStatus
 from robot_rl.nodes.devices.bridge import Bridge
 from robot_rl.nodes.devices.ur_bridge import UrBridge
 from robot_rl.processes.job import Job
@@ -27,6 +28,7 @@ class ArmNode(JobNode):
         self._arm = GuardedArm(driver, job.config.task.gains, robot.target_timeout, robot.tare, self.clock)
         self._topics = ArmTopics(self, self._arm, *_urdf_and_ranges(driver, robot))
         self._gripper = _gripper_on_bus(self, driver)
+        self._controller = LatestStatus(self, "controller/state")
         self.offer("arm/tare", self._arm.tare)
         self.create_timer(_PERIOD, self._timer_callback)
 
@@ -38,6 +40,7 @@ class ArmNode(JobNode):
         super().close()
 
     def _timer_callback(self) -> None:
+        self._arm.released = self._controller.content.get("mode") == "released"
         self._topics.publish(self._arm.tick(), self.clock.stamp())
         if self._gripper:
             self._gripper.tick()
@@ -53,7 +56,7 @@ def _urdf_and_ranges(driver: ArmDriver, robot: RobotSettings) -> tuple[str, Rang
 
 
 def _gripper_on_bus(node: JobNode, arm: ArmDriver) -> GripperTopics | None:
-    if node.config.robot.gripper.kind != "so101" or not node.config.task.moves_gripper:
+    if node.config.robot.gripper.kind != "so101" or not node.job.moves_gripper:
         return None
     from robot_rl.drivers.so101 import So101, So101Gripper
 

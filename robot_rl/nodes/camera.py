@@ -17,6 +17,7 @@ from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import RELIABLE, JobNode, PolledNode, SystemClock, node_name, run_node
 from robot_rl.nodes.devices.topic_camera import TopicCamera
 from robot_rl.processes.job import Job
+from robot_rl.settings.cell_tasks import CellViews, camera_sources
 
 _READ_SECONDS, _SILENT_SECONDS, _JOIN_SECONDS = 0.1, 2.0, 1.0
 
@@ -28,7 +29,8 @@ class CameraNode(JobNode):
         self._source = source = node_name().removeprefix("camera_")
         self._camera = Replugged(f"The camera {source}", lambda: _open(source, job, context), SystemClock())
         super().__init__(f"camera_{source}", job, context)
-        self._views = job.config.spec.views_of(source)
+        cell = CellViews(job.cell_tasks)
+        self._views = {name: view for name, view in cell.views.items() if cell.source_of(name) == source}
         self._images = {
             name: self.create_publisher(Image, f"camera/{name}/image_raw", RELIABLE) for name in self._views
         }
@@ -83,7 +85,7 @@ class CameraNode(JobNode):
 
 
 def _open(source: str, job: Job, context: Any) -> CameraDriver:
-    settings = job.config.camera.sources[source]
+    settings = camera_sources(job.cell_tasks)[source]
     if settings.kind == "realsense":
         from robot_rl.drivers.realsense import RealSense
 

@@ -14,13 +14,15 @@ from robot_rl.control.controller import Source
 from robot_rl.control.interruptions import InterruptionWatch
 from robot_rl.control.motion_checks import MOVED_IN_STOP
 from robot_rl.control.stop_latch import Cause, StopLatch
-from robot_rl.jobs.build import build_controller
+from robot_rl.core.errors import RobotError
+from robot_rl.jobs.build import build_controller, build_limits
 from robot_rl.nodes.common import messages, stop_service
 from robot_rl.nodes.common.base import LATCHED, RELIABLE, SENSOR, JobNode, run_node
 from robot_rl.nodes.common.listeners import ArmListener
 from robot_rl.nodes.common.markers import Markers
 from robot_rl.nodes.common.supervision import state_file, supervisor_is_suspended
 from robot_rl.processes.job import Job
+from robot_rl.settings.cell_tasks import OWN_TASK
 
 _WATCHDOG_SECONDS, _STATUS_SECONDS, _WARNING_SECONDS = 0.05, 0.2, 5.0
 _log = logging.getLogger("robot_rl.nodes")
@@ -39,6 +41,10 @@ class ControllerNode(JobNode):
         else:
             latch.start()
         self._controller = build_controller(config, self.clock, latch)
+        self._tasks = {name: build_limits(each) for name, each in job.cell_tasks.items()}
+        self._selected = OWN_TASK
+        if OWN_TASK not in self._tasks:
+            self._controller.select(None)
         # A user's own program sends the commands itself, so they end when it is suspended.
         self._interruptions = InterruptionWatch(
             self.clock, False, lambda: job.has_operator and supervisor_is_suspended()
@@ -80,10 +86,13 @@ class ControllerNode(JobNode):
                 "fault": partial(self._latch, cause="fault"),
                 "interruption": partial(self._latch, cause="interruption"),
                 "recover": self._recover,
+                "select": self._select,
+                "release": self._release,
+                "take": self._take,
             },
         )
         self.create_timer(_WATCHDOG_SECONDS, self._watchdog_callback)
-        Markers(self, self._arm, lambda: self._controller.target)
+        Markers(self, self._arm, lambda: self._controller.target, lambda: job.cell_tasks.get(self._selected, config))
 
     def problem(self) -> str:
         return self._controller.stop_reason or ("waiting for the arm" if self._controller.mode == "waiting" else "")
@@ -137,12 +146,36 @@ class ControllerNode(JobNode):
 
     def _watchdog_callback(self) -> None:
         # Two cells in one namespace would steer each other's arms. Falling silent lets each arm hold.
-        self._rival = next((topic for topic in self._exclusive if self.count_publishers(topic) > 1), "")
+        self._rival = self._find_rival(["current_pose"] if self._controller.mode == "released" else self._exclusive)
         if self._rival:
             self._controller.stop(f"{self._rival} has a second publisher; give each cell its own namespace")
         if interruption := self._interruptions.take():
             self._latch(interruption, "interruption")
         self._controller.check_timeouts()
+        self._publish_state()
+
+    def _find_rival(self, topics: list[str]) -> str:
+        return next((topic for topic in topics if self.count_publishers(topic) > 1), "")
+
+    def _select(self, name: str) -> None:
+        """Only the limits that the cell was started with can be chosen."""
+        if name != OWN_TASK and name not in self._tasks:
+            raise RobotError(f"The cell was not started with a task '{name}'.")
+        self._controller.select(self._tasks.get(name))
+        self._selected = name
+        self._publish_target()
+        self._publish_state()
+
+    def _release(self, text: str) -> None:
+        self._controller.release()
+        self._publish_state()
+
+    def _take(self, text: str) -> None:
+        if topic := self._find_rival(self._exclusive):
+            raise RobotError(f"{topic} still has a second publisher.")
+        self._controller.take()
+        self._sent_gains = None  # the other controller may have set its own
+        self._publish_target()
         self._publish_state()
 
     def _latch(self, reason: str, cause: Cause) -> None:
@@ -180,10 +213,10 @@ class ControllerNode(JobNode):
             self._moved_in_stop = moved
             if moved:
                 _log.error("The arm moves during a stop. Unless someone is pushing it, press its hardware stop.")
-        state = (controller.mode, controller.stop_id)
+        state = (controller.mode, controller.stop_id, self._selected)
         if state != self._published or now - self._published_at > _STATUS_SECONDS:
             self._published, self._published_at = state, now
-            status = controller.status() | self._identity
+            status = controller.status() | self._identity | {"selected": self._selected}
             self._states.publish(messages.json_message(status))
 
 

@@ -20,6 +20,7 @@ from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import JOY, RELIABLE, JobNode, PolledNode, run_node
 from robot_rl.nodes.common.listeners import ArmListener, Latest, LatestStatus, listen_to_teleop
 from robot_rl.processes.job import Job
+from robot_rl.settings.cell_tasks import OWN_TASK
 
 _STATE_SECONDS, _TARE_SECONDS = 1.0, 0.25
 _GRIPPER_GRACE = 0.5  # s: one may report as seldom as that, and nobody listens between resets
@@ -35,15 +36,17 @@ class ResetWorker(PolledNode):
         self._controller = LatestStatus(self, "controller/state")
         self._poses = self.create_publisher(PoseStamped, "reset/pose", RELIABLE)
         self._grips = self.create_publisher(Float64MultiArray, "reset/gripper", RELIABLE)
-        settings = self.config.task.reset
-        self._gripper = Latest(self, JointState, "gripper/joint_states") if settings.moves_gripper else None
+        resets = [config.task.reset for config in job.cell_tasks.values()]
+        grips = any(reset.moves_gripper for reset in resets)
+        self._gripper = Latest(self, JointState, "gripper/joint_states") if grips else None
+        self._selected = OWN_TASK
         self._finished = 0
         self._actor, self._for_actor = LatestStatus(self, "actor/status"), False
         self._hold = self.create_client(Trigger, "controller/hold")
         tares = self.config.robot.has_driver and self.config.robot.tare
         self._tare = self.create_client(Trigger, "arm/tare") if tares else None
         self._scene = None
-        if settings.scene and (scene := self.config.robot.scene_node):
+        if any(reset.scene for reset in resets) and (scene := self.config.robot.scene_node):
             self._scene = (
                 self.create_client(SetParameters, f"{scene}/set_parameters"),
                 self.create_client(Trigger, f"{scene}/reset"),
@@ -58,17 +61,20 @@ class ResetWorker(PolledNode):
         self._teleop.forget()
         actor = self._actor.content
         self._for_actor = actor.get("phase") == "resetting" and clock.stamp() - actor["stamp"] < _STATE_SECONDS
-        self._move(build_reset(self.config, seed, clock, self._finished))
+        self._selected = self._controller.content.get("selected", OWN_TASK)
+        if not (config := self.job.cell_tasks.get(self._selected)):
+            raise RobotError("This cell serves skills. Call skills/NAME/reset.")
+        self._move(build_reset(config, seed, clock, self._finished))
         if self._tare:
             # Here, because the arm's node may have started with the tool still in a hole.
             self.trigger(self._tare)
             self.spin_for(_TARE_SECONDS)
-        if self._scene:
+        if self._scene and config.task.reset.scene:
             self.send_seed(self._scene[0], seed)
             self.trigger(self._scene[1])
         # The controller drops commands until it has seen the reset end.
         handed_back = self.spin_until(
-            lambda: self._controller.content["mode"] != "reset", self.config.safety.command_timeout + _STATE_SECONDS
+            lambda: self._controller.content["mode"] != "reset", config.safety.command_timeout + _STATE_SECONDS
         )
         if not handed_back:
             raise RobotError("The controller stays in mode 'reset': something else publishes on reset/pose.")
@@ -112,7 +118,8 @@ class ResetWorker(PolledNode):
             raise RobotError(f"The controller has stopped: {self._controller.content['reason']}.")
         if self._for_actor and self._actor.age > _ACTOR_PATIENCE * self.config.safety.command_timeout:
             raise RobotError("The actor that asked for the reset has fallen silent.")
-        if self._for_actor and self._actor.content["phase"] != "resetting":
+        switched = self._controller.content.get("selected", OWN_TASK) != self._selected
+        if switched or (self._for_actor and self._actor.content["phase"] != "resetting"):
             raise RobotError(CALLED_OFF)
         if signals.stop_requested():
             raise RobotError("The reset node is shutting down.")

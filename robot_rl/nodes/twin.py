@@ -13,6 +13,7 @@ from robot_rl.nodes.common.arm_topics import ArmTopics
 from robot_rl.nodes.common.base import LATCHED, RELIABLE, JobNode, run_node
 from robot_rl.nodes.common.listeners import LatestStatus
 from robot_rl.processes.job import Job, arm_prefixes
+from robot_rl.settings.cell_tasks import OWN_TASK, CellViews, camera_sources
 from robot_rl.settings.twins import build_twin
 from robot_rl.twin.arm import TwinArm
 from robot_rl.twin.cameras import Cameras
@@ -55,16 +56,18 @@ class TwinNode(JobNode):
     """Publishes state at 50 Hz, and images at the policy's rate. Its success stands in for a user's sensor."""
 
     def __init__(self, job: Job, context: Any) -> None:
-        task, robot, spec = job.config.task, job.config.robot, job.config.spec
-        devices = job.config.camera.sources
-        self._views = {name: view for name, view in spec.cameras.items() if spec.source_of(name) not in devices}
+        robot, tasks = job.config.robot, [config.task for config in job.cell_tasks.values()]
+        cell, devices = CellViews(job.cell_tasks), camera_sources(job.cell_tasks)
+        self._views = {name: view for name, view in cell.views.items() if cell.source_of(name) not in devices}
+        self._scenes = {name: config.task.twin_scene() for name, config in job.tasks.items()}
+        self._selected, self._two_way = OWN_TASK, any(task.two_way for task in tasks)
         self._twin = build_twin(job.config)
         self._cameras = Cameras(self._twin, self._views, robot.blank_cameras)
         self._cameras.capture()  # the first render compiles shaders
         super().__init__("twin", job, context, seeded=True)
         topics = {
             "success": Bool,
-            **({"success/backward": Bool} if task.two_way else {}),
+            **({"success/backward": Bool} if self._two_way else {}),
             "twin/state": PoseArray,
             **{f"camera/{name}/image_raw": Image for name in self._views},
             **{f"camera/{name}/camera_info": CameraInfo for name in self._views},
@@ -72,10 +75,10 @@ class TwinNode(JobNode):
         self._out = {topic: self.create_publisher(kind, topic, RELIABLE) for topic, kind in topics.items()}
         self._arms = [TwinArmTopics(self, *arm) for arm in zip(self._twin.arms, arm_prefixes(job.config), strict=True)]
         self._episode, self._last_episode = self.create_publisher(String, "twin/episode", LATCHED), ""
-        self._controller = LatestStatus(self, "controller/state")
-        self._actor = LatestStatus(self, "actor/status") if task.two_way else None
+        self._controller = LatestStatus(self, "controller/state", self._follow_selection)
+        self._actor = LatestStatus(self, "actor/status") if self._two_way else None
         self.offer("twin/reset", lambda: self._twin.lay_out(self.take_seed()))
-        self._ticks_per_frame = round(1 / (task.rate_hz * TICK))
+        self._ticks_per_frame = round(1 / (max(task.rate_hz for task in tasks) * TICK))
         self._ticks, self._simulated_until = 0, self.clock.steady()
         self.create_timer(TICK, self._timer_callback)
 
@@ -86,6 +89,13 @@ class TwinNode(JobNode):
     def close(self) -> None:
         super().close()
         self._cameras.close()
+
+    def _follow_selection(self) -> None:
+        """Between skills the last one's scene stays."""
+        before, self._selected = self._selected, self._controller.content.get("selected", OWN_TASK)
+        if self._selected != before and self._selected in self._scenes:
+            self._twin.adopt(self._scenes[self._selected])
+            self._twin.begin_episode()
 
     def _timer_callback(self) -> None:
         due = round((self.clock.steady() - self._simulated_until) / TICK)
@@ -107,7 +117,7 @@ class TwinNode(JobNode):
     def _publish_state(self, stamp: float) -> None:
         twin = self._twin
         self._out["success"].publish(Bool(data=twin.succeeded()))
-        if self.config.task.two_way:
+        if self._two_way:
             self._out["success/backward"].publish(Bool(data=twin.succeeded(backward=True)))
         for arm in self._arms:
             arm.publish_state(stamp)

@@ -7,6 +7,8 @@ from typing import Literal
 from robot_rl.core.errors import ConfigError
 from robot_rl.core.settings import Settings
 from robot_rl.core.spec import ARMS
+from robot_rl.runs.chains import chained_tasks
+from robot_rl.settings.cell_tasks import OWN_TASK, Tasks, camera_sources
 from robot_rl.settings.config import Config
 from robot_rl.settings.hardware import BRIDGED
 
@@ -25,12 +27,16 @@ def arm_prefixes(config: Config) -> tuple[str, ...]:
 class Job(Settings):
     """One command's work. Every node is handed the same one, and takes its part with `for_node`."""
 
-    kind: Literal["train", "record", "trials", "cell", "env", "teach", "probe", "learn"]
+    kind: Literal["train", "record", "trials", "cell", "env", "teach", "probe", "learn", "serve"]
     config: Config
     namespace: str
     folder: Path | None = None
-    """The run folder, or where episodes go."""
+    """The run folder, where episodes go, or what holds each served skill's folder."""
     policies: tuple[Path, ...] = ()
+    chains: dict[str, tuple[str, ...]] = {}
+    """Skills to serve one after the other."""
+    tasks: dict[str, Config] = {}
+    """Those between which the cell switches, if it has several."""
     run_id: str = ""
     whole: Config | None = None
     """The config of both arms, where `config` is one arm's."""
@@ -52,7 +58,13 @@ class Job(Settings):
             name = name or f"twin_{uuid.uuid4().hex[:8]}"
         elif config.robot.kind in (*BRIDGED, "ros2_control"):
             name = name or BRIDGED_NAMESPACE
+        if config.task.after and kind in ("train", "record", "trials", "env"):
+            fields["tasks"] = chained_tasks(config)
         return cls.model_validate({"kind": kind, "config": config, "namespace": "/" + name.lstrip("/"), **fields})
+
+    @property
+    def cell_tasks(self) -> Tasks:
+        return self.tasks or {OWN_TASK: self.config}
 
     @property
     def nodes(self) -> list[str]:
@@ -65,17 +77,22 @@ class Job(Settings):
         on_arms_bus = config.robot.gripper.kind == "so101"
         wanted = {
             "actor": acts,
+            "skills": self.kind == "serve",
             # The arm stops before the learner takes its time to save.
             **dict.fromkeys(arm_nodes, own_cell and self.kind not in ("teach", "probe")),
             "twin": kind == "twin",
             "arm": config.robot.has_driver,
-            "gripper": config.robot.has_driver and config.task.moves_gripper and not probes and not on_arms_bus,
+            "gripper": config.robot.has_driver and self.moves_gripper and not probes and not on_arms_bus,
             "operator": acts and config.teleop.kind == "simulated",
             "teleop": config.teleop.has_node and not probes,
-            **{f"camera_{name}": own_cell and not probes for name in config.camera.used_sources},
+            **{f"camera_{name}": own_cell and not probes for name in camera_sources(self.cell_tasks)},
             "uplink" if config.fleet.key_file else "learner": self.kind == "train",
         }
         return [name for name, runs in wanted.items() if runs]
+
+    @property
+    def moves_gripper(self) -> bool:
+        return any(config.task.moves_gripper for config in self.cell_tasks.values())
 
     @property
     def replaceable_nodes(self) -> list[str]:
@@ -103,7 +120,7 @@ class Job(Settings):
     @property
     def has_operator(self) -> bool:
         """Whether it is one for which a person may want the console."""
-        return self.kind in ("train", "record", "trials", "cell")
+        return self.kind in ("train", "record", "trials", "cell", "serve")
 
     def for_node(self, name: str) -> "Job":
         """The job as one of `nodes` sees it. A controller or a reset has only its own arm's config and namespace."""
@@ -114,4 +131,5 @@ class Job(Settings):
             # The first arm resets last, so it is the one to lay out the scene.
             config = config.model_copy(update={"robot": config.robot.model_copy(update={"scene_node": None})})
             namespace = f"{namespace.rstrip('/')}/{ARMS[1]}"
-        return self.model_copy(update={"config": config, "namespace": namespace, "whole": self.config})
+        tasks = {task: whole.arms[_ARM_NODES[name]] for task, whole in self.tasks.items()}
+        return self.model_copy(update={"config": config, "tasks": tasks, "namespace": namespace, "whole": self.config})

@@ -20,6 +20,7 @@ from robot_rl.processes.discovery import check_ros, discovery_variables, fleet_v
 from robot_rl.processes.job import Job
 from robot_rl.processes.node_process import RESTARTED, NodeProcess
 from robot_rl.processes.unblocked_output import unblocked
+from robot_rl.settings.cell_tasks import camera_sources
 
 JOB_FILE, ENDING_FILE = "job.json", "ending"
 _POLL_SECONDS = 0.05
@@ -145,7 +146,7 @@ class Supervisor:
 
 def _find_cameras(job: Job, nodes: Sequence[str]) -> None:
     """A mistyped serial is refused at once, and not seconds later, with the arm's node already running."""
-    for name, source in job.config.camera.used_sources.items():
+    for name, source in camera_sources(job.cell_tasks).items():
         if source.kind == "realsense" and f"camera_{name}" in nodes:
             from robot_rl.drivers.realsense import find_serial
 

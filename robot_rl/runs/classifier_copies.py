@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from robot_rl.acting.rewards.settings import RewardSettings
-from robot_rl.data import container
+from robot_rl.data import container, exported
 from robot_rl.data.classifier import ClassifierFile
 
 
@@ -26,11 +26,15 @@ def keep_copies(reward: RewardSettings, folder: Path) -> RewardSettings:
 
 
 def find_copies(reward: RewardSettings, *folders: Path) -> RewardSettings:
-    """Follow copies that were moved to one of `folders`, with their run or their policy."""
+    """Follow copies that were moved to one of `folders`, with their run or their policy, which may be one itself."""
 
     def find(path: str) -> str:
         name = Path(path).name
-        moved = (folder / name for folder in folders if is_copy(Path(path)) and (folder / name).is_file())
+        moved = (folder / name for folder in folders if is_copy(Path(path)) and _holds(folder, name))
         return str(next(moved, path))
 
     return reward.with_paths(find)
+
+
+def _holds(folder: Path, name: str) -> bool:
+    return bool(exported.carried(folder, name)) if folder.is_file() else (folder / name).is_file()

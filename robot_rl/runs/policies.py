@@ -28,6 +28,11 @@ class FoundPolicy:
     config: dict[str, Any]
 
     @property
+    def folders(self) -> tuple[Path, ...]:
+        """Where its classifiers may be: in its own file, beside that, or in a snapshot's run."""
+        return (self.path, *self.path.parents[:2])
+
+    @property
     def base(self) -> BaseSettings:
         """A residual's base, which may have moved with it. The second folder is a snapshot's run."""
         base = self._stored_base

@@ -103,7 +103,7 @@ def _resume(run: RunFolder, stored: dict[str, Any], overrides: Sequence[str], na
 
 
 def _inherit(source: FoundPolicy, agent: str, overrides: Sequence[str]) -> Config:
-    config = _on_cell_of(source.config, source.path.parents[:2], agent, overrides)
+    config = _on_cell_of(source.config, source.folders, agent, overrides)
     config.spec.require_same(source.spec, f"The policy {source.path}")
     return config
 

@@ -14,7 +14,7 @@ from robot_rl.core.errors import ConfigError
 from robot_rl.core.pose import Pose
 from robot_rl.core.settings import ROS_NAME, Settings
 from robot_rl.core.spec import ARMS, ArmSpec, Spec
-from robot_rl.core.units import Minutes, Plausible, Seconds, Unit
+from robot_rl.core.units import Factor, Minutes, Plausible, Seconds, Unit
 from robot_rl.drivers.stick import TeleopSettings
 from robot_rl.learning.settings import AgentSettings
 from robot_rl.outside.env import probe_spec
@@ -22,6 +22,7 @@ from robot_rl.settings.aliases import with_current_names
 from robot_rl.settings.fleet import FleetSettings
 from robot_rl.settings.hardware import CameraSettings, RobotSettings
 from robot_rl.settings.task import TaskSettings
+from robot_rl.skills.settings import ServeSettings
 
 _TWIN_RATE = 50
 
@@ -74,6 +75,7 @@ class Config(Settings):
     console: ConsoleSettings = ConsoleSettings()
     recovery: RecoverySettings = RecoverySettings()
     fleet: FleetSettings = FleetSettings()
+    serve: ServeSettings = ServeSettings()
     seed: int = Field(0, ge=0, lt=1 << 32)
     """Fixes starts, the simulated operator and the learner. Demos, training and trials never share a start."""
     transport: Literal["ros", "local"] = "ros"
@@ -88,6 +90,8 @@ class Config(Settings):
     """That `train` scores last on the twin, in lockstep."""
     episodes: int | None = Field(None, ge=1, le=100_000)
     """For `record`, `eval` and `deploy`, which each have their own default."""
+    min_success: Factor | None = Field(None, gt=0, le=1)
+    """The share of successes below which `eval`, `deploy` and `accept` exit with status 1."""
 
     @model_validator(mode="before")
     @classmethod
@@ -208,6 +212,10 @@ class Config(Settings):
     def without_simulated_operator(self) -> "Config":
         """This config, for a policy that is to act alone. A person's teleop stays."""
         return self._with_teleop("none") if self.teleop.kind == "simulated" else self
+
+    def without_after(self) -> "Config":
+        """This config, for a task that begins at its own reset, or wherever it is called."""
+        return self.model_copy(update={"task": self.task.model_copy(update={"after": None})})
 
     def in_lockstep(self, teleop: Literal["simulated", "none"]) -> "Config":
         """This twin's config, for side work that should take no real time and no person."""

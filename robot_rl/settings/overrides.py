@@ -27,7 +27,7 @@ def names_file(key: str, value: str) -> bool:
         return bool(_OWN_FILE.fullmatch(value))
     if key == "policy":
         return bool(_OWN_FILE.fullmatch(value)) if is_reference(value) else bool(value)
-    return bool(value) if key in ("path", "key_file", "calibration") else key == "backbone" and "/" in value
+    return bool(value) if key in ("path", "key_file", "calibration", "after") else key == "backbone" and "/" in value
 
 
 def apply_overrides(tree: dict[str, Any], pairs: Mapping[str, str]) -> None:

@@ -1,10 +1,11 @@
 """The settings of a task."""
 
 import itertools
+import os
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from robot_rl.acting.stuck import StuckSettings
 from robot_rl.control.reset_settings import ResetSettings
@@ -24,7 +25,7 @@ _MAX_ARM_RATE = 50
 _TURN_ROUNDING = 0.005  # rad, for a quaternion that is written with three decimals
 _ARM_KEYS = (
     "scene", "goal", "gripper", "two_way", "action_scale", "wrench", "gains", "workspace", "reset", "second_arm",
-    "stuck", "operator", "force_limit",
+    "stuck", "operator", "force_limit", "after",
 )  # fmt: skip
 # Every arm's task has these two, so the arm's code never checks for them. A Gymnasium task's are never read or stored.
 _NO_ARM = {"workspace": {"low": (0, 0, 0), "high": (0.1, 0.1, 0.1)}, "reset": {"position": (0.05, 0.05, 0.05)}}
@@ -64,6 +65,8 @@ class TaskSettings(SparseSettings):
     gains: Gains = Gains()
     workspace: Workspace
     reset: ResetSettings
+    after: str | None = Field(None, min_length=1)
+    """The policy of the skill before this one. Its reset, and then its success, take the place of `reset`."""
     second_arm: SecondArm | None = None
     stuck: StuckSettings | None = StuckSettings()
     gym: GymSettings | None = None
@@ -71,8 +74,14 @@ class TaskSettings(SparseSettings):
     def _unused_keys(self) -> tuple[str, ...]:
         if self.gym:
             return _ARM_KEYS
-        newer = {"operator": self.operator == "brisk", "force_limit": self.force_limit is None}
+        newer = {"operator": self.operator == "brisk", "force_limit": self.force_limit is None, "after": not self.after}
         return ("gym", *(key for key, is_default in newer.items() if is_default))
+
+    @field_validator("after")
+    @classmethod
+    def _make_absolute(cls, path: str | None) -> str | None:
+        """The nodes run in another folder."""
+        return path and os.path.abspath(os.path.expanduser(path))
 
     @model_validator(mode="before")
     @classmethod

@@ -20,7 +20,7 @@ from robot_rl.settings.yaml_files import YamlFile
 # Under these keys, whatever stands before a colon is imported.
 _IMPORTED = ("scene", "function", "plugin", "driver", "id", "state", "expert", "use")
 # Under any other but a path, a name or a prompt, the code that is handed a reference may well import it.
-_PLAIN_TEXT = ("path", "key_file", "backbone", "name", "prompt", "cell")
+_PLAIN_TEXT = ("path", "after", "key_file", "backbone", "name", "prompt", "cell")
 _REFERENCE = re.compile(r"(.+\.py|[A-Za-z_][\w.]*):[A-Za-z_][\w.]*")
 _unsaved: set[str] = set()
 _log = logging.getLogger(__name__)

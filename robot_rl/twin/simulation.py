@@ -39,25 +39,33 @@ class Twin:
             _kind_of_arm(model, prefix)(model, self.data, prefix, gains, start, settings)
             for prefix, start in zip(PREFIXES, starts, strict=False)
         ]
-        self._watched = {name: self.data.body(self._body(name).id) for name in scene.watched}
         roots = model.body_rootid[[arm.tool for arm in self.arms]]
         self._loose_joints = np.flatnonzero(~np.isin(model.body_rootid[model.jnt_bodyid], roots))
         self._conditions = Conditions(model, self.data, [arm.tool for arm in self.arms], settings)
         self._contacts = ContactLog(model, self.data, [arm.tool for arm in self.arms])
-        for name in scene.keep_off:
-            if name not in self._contacts.known:
-                raise unknown_choice(f"body or geom in {type(scene).__name__}.keep_off", name, self._contacts.known)
         self._tool_names = [model.body(arm.tool).name for arm in self.arms]
-        # Most scenes have no use for the truth at every tick, which is slow to gather.
-        hooks = ("update_memory", "has_failed", "colours")
-        self._follows = scene.keep_off or any(getattr(type(scene), hook) is not getattr(Scene, hook) for hook in hooks)
+        self._backward = False
+        self.adopt(scene)
         self._appearance = Appearance(model, settings)
         self.room = Look(settings.mismatch.seed, settings.mismatch.light, 0.0, [])
         """The light that every start shares. `look` is the start's own."""
         self._past: deque[Array] = deque(maxlen=1 + ticks(settings.sensor_delay))
         self._seen = mujoco.MjData(model) if settings.sensor_delay else None
-        self._backward = False
         self.lay_out(0)
+
+    def adopt(self, scene: Scene) -> None:
+        """Judge and lay out by this scene from now on. Nothing moves. One of another model never succeeds."""
+        self._lacks_parts = not self.scene.shares_model(scene)
+        if self._lacks_parts:
+            return
+        self.scene = checked(scene)
+        self._watched = {name: self.data.body(self._body(name).id) for name in scene.watched}
+        for name in scene.keep_off:
+            if name not in self._contacts.known:
+                raise unknown_choice(f"body or geom in {type(scene).__name__}.keep_off", name, self._contacts.known)
+        # Most scenes have no use for the truth at every tick, which is slow to gather.
+        hooks = ("update_memory", "has_failed", "colours")
+        self._follows = scene.keep_off or any(getattr(type(scene), hook) is not getattr(Scene, hook) for hook in hooks)
 
     def truth(self, backward: bool = False) -> Truth:
         states = [arm.true_state for arm in self.arms]
@@ -71,7 +79,7 @@ class Twin:
         )
 
     def succeeded(self, backward: bool = False) -> bool:
-        return not self.failed and bool(self.scene.succeeded(self.truth(backward)))
+        return not (self.failed or self._lacks_parts) and bool(self.scene.succeeded(self.truth(backward)))
 
     def begin_episode(self) -> None:
         """Forget the last episode, and what the reset has touched since."""

@@ -4,6 +4,7 @@ from helpers import ManualClock
 
 from robot_rl.control.controller import Controller
 from robot_rl.control.safety import SafetySettings
+from robot_rl.control.task_limits import TaskLimits
 from robot_rl.control.workspace import Workspace
 from robot_rl.core.pose import Pose, norm
 from robot_rl.core.spec import Gains
@@ -20,7 +21,7 @@ class Cell:
 
     def __init__(self, limits=FAST):
         self.clock = ManualClock()
-        self.controller = Controller(SPACE, limits, Gains(), "base", self.clock)
+        self.controller = Controller(TaskLimits(SPACE, limits, Gains()), "base", self.clock)
         self.tick()
 
     def tick(self, pose=START, twist=(0,) * 6, wrench=(0,) * 6):

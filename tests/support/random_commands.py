@@ -11,6 +11,7 @@ from robot_rl.control.cartesian import CartesianLayer, JointReading
 from robot_rl.control.controller import Controller
 from robot_rl.control.joint_settings import JointSettings
 from robot_rl.control.safety import SafetySettings
+from robot_rl.control.task_limits import TaskLimits
 from robot_rl.control.workspace import Workspace
 from robot_rl.core.pose import Pose
 from robot_rl.core.spec import Gains
@@ -24,7 +25,7 @@ TICK, SLACK = 0.02, 1e-9
 def count_violations(count, seed):
     rng, clock, limits = np.random.default_rng(seed), ManualClock(), SafetySettings()
     workspace = Workspace(low=LOW, high=HIGH, max_rotation=TURN, keep_out=[KEEP_OUT])
-    controller = Controller(workspace, limits, Gains(), "base", clock)
+    controller = Controller(TaskLimits(workspace, limits, Gains()), "base", clock)
     commands = np.hstack([rng.normal([0.5, 0, 0.1], 0.15, (count, 3)), Rotation.random(count, rng).as_quat()])
     spoiled = np.flatnonzero(rng.random(count) < 0.2)
     commands[spoiled, rng.integers(7, size=len(spoiled))] = rng.choice([np.nan, np.inf, 1e300, -1e9, 0], len(spoiled))

@@ -7,10 +7,10 @@ import sys
 import pytest
 
 from robot_rl.bench.results import Result, seed_kind
-from robot_rl.bench.sequential import Design
 from robot_rl.bench.study import Number, load_studies
 from robot_rl.cli import report
 from robot_rl.core.errors import RobotRLError
+from robot_rl.evaluation.sequential import Design
 
 
 def write(folder, agent, minutes, task="peg", first_seed=0, budget=12.0, **config):

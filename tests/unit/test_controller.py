@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 from robot_rl.control.controller import Controller
 from robot_rl.control.reset import ResetMotion, ResetSettings
 from robot_rl.control.safety import SafetySettings
+from robot_rl.control.task_limits import TaskLimits
 from robot_rl.control.workspace import Workspace
 from robot_rl.core.errors import RobotError
 from robot_rl.core.pose import Pose, norm
@@ -29,7 +30,7 @@ class Cell:
 
     def __init__(self, pose=None, **options):
         self.clock = ManualClock()
-        self.controller = Controller(WORKSPACE, LIMITS, Gains(), "base", self.clock, **options)
+        self.controller = Controller(TaskLimits(WORKSPACE, LIMITS, Gains(), **options), "base", self.clock)
         self.pose = pose or at()
         self.tick()
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from robot_rl.bench.aggregates import bootstrap, interquartile_mean, probability_lower, profile
-from robot_rl.bench.sequential import Design, Verdict, compare
+from robot_rl.evaluation.sequential import Design, Verdict, compare
 
 # Three tasks of seven seeds. The expected values are what rliable 1.2.0 printed for them. Its intervals come
 # from other random draws, so they agree only to about one step of the statistic.

@@ -37,7 +37,8 @@ class ArmLink:
         self._latch = StopClient(node, prefix)
         self._seed_client = node.create_client(SetParameters, f"{prefix}reset/set_parameters")
         self._arm = ArmListener(node, on_wrench=self._wrench_callback, prefix=prefix)
-        self._gripper = Latest(node, JointState, f"{prefix}gripper/joint_states") if task.gripper else None
+        grips = any(config.task.gripper for config in node.job.cell_tasks.values())
+        self._gripper = Latest(node, JointState, f"{prefix}gripper/joint_states") if grips else None
         self.controller = LatestStatus(node, f"{prefix}controller/state")
         self.cell_config = LatestStatus(node, f"{prefix}controller/config")
         self.teleop = listen_to_teleop(node, prefix)
@@ -87,10 +88,16 @@ class ArmLink:
             self._wrenches.publish(messages.wrench_message(command.wrench, messages.header(stamp, robot.tool_frame)))
         self._poses.publish(messages.pose_message(command.pose, messages.header(stamp, robot.base_frame)))
 
+    def ask(self, action: str, text: str = "") -> None:
+        """Have the controller `select` a task, `release` the arm or `take` it. Raises `RobotError` if it refuses."""
+        self._deliver_stop()
+        self._latch.ask(action, text, SILENT_SECONDS)
+
     def reset(self, seed: int, watch: Callable[[], None]) -> None:
         """Wait for the reset's end, and call `watch` meanwhile."""
         self._node.send_seed(self._seed_client, seed)
-        seconds = self._config.task.reset.timeout / self._config.safety.speed_scale + 15
+        arms = [arm for config in self._node.job.cell_tasks.values() for arm in config.arms]
+        seconds = max(arm.task.reset.timeout / arm.safety.speed_scale for arm in arms) + 15
         watch()
         self._node.trigger(self._reset, seconds, watch)
 

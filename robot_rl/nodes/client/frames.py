@@ -8,15 +8,26 @@ from robot_rl.core import state
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import RELIABLE, JobNode
 from robot_rl.nodes.common.listeners import Latest
+from robot_rl.settings.cell_tasks import CellViews
 
 
 class FrameListener:
     """The newest image of each view and, where asked for, the uncropped frame that it was cut from."""
 
     def __init__(self, node: JobNode) -> None:
-        self._node, self._spec = node, node.config.spec
-        self._views = {name: Latest(node, Image, f"camera/{name}/image_raw") for name in self._spec.cameras}
+        self._node, self._cell = node, CellViews(node.job.cell_tasks)
+        self._all = {name: Latest(node, Image, f"camera/{name}/image_raw") for name in self._cell.views}
         self._full: dict[str, Latest] = {}
+        self.select(next(iter(node.job.cell_tasks)))
+
+    def select(self, task: str) -> None:
+        """From now on, give the views of this one of the cell's tasks."""
+        self._spec = self._node.job.cell_tasks[task].spec
+        self._views = {name: self._all[topic] for name, topic in self._cell.topics[task].items()}
+
+    def unheard(self) -> list[str]:
+        """The topics of any task on which nothing has arrived yet."""
+        return [view.topic for view in self._all.values() if view.message is None]
 
     def listen_to_full(self, sources: Iterable[str]) -> None:
         for source in sources:

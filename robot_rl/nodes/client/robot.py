@@ -31,6 +31,7 @@ _EARLY = 0.15  # of a period: how early a frame may be and still start the next 
 # and inference take 7 to 20 ms, and their jitter would otherwise go straight into the period.
 _COMMAND_PHASE, _SHORTEST_PERIOD = 0.017, 0.95
 _SCENE_SECONDS = 5.0  # for which a reset waits for a real scene to be laid out
+_RELEASE_SECONDS = 0.1  # for the arm's node to act on its timeout
 _OTHER_ARM = "the other arm has stopped"
 _log = logging.getLogger("robot_rl.nodes")
 
@@ -52,16 +53,21 @@ class RosRobot:
         self._minds_stalls = interruptions is not None and node.config.robot.attended
         self._interruptions = interruptions or InterruptionWatch(node.clock, False, lambda: False)
         self._reset_moved_at = -math.inf
-        self._config, self._spec = node.config, node.config.spec
+        self._use(node.config)
+        self._joins = node.config.robot.kind == "cell"
         self.arms = [ArmLink(node, index) for index in range(len(self._spec.arms))]
         self._frames = FrameListener(node)
         self._success = Latest(node, Bool, "success")
-        self._undone = Latest(node, Bool, "success/backward") if self._spec.two_way else None
+        two_way = any(config.task.two_way for config in node.job.cell_tasks.values())
+        self._undone = Latest(node, Bool, "success/backward") if two_way else None
         self._episode = LatestStatus(node, "twin/episode")
         self._sensors = [sensor for sensor in (self._success, self._undone) if sensor]
-        self._needed_sensors = self._sensors if "sensor" in self._config.reward_sources else []
         self._not_before = self._due = self._spun_at = self._commanded_at = self._not_again_before = -math.inf
         self.backward = False
+
+    @property
+    def _needed_sensors(self) -> list[Latest]:
+        return self._sensors[: 1 + self._spec.two_way] if self._reads_sensor else []
 
     @property
     def cell_id(self) -> str:
@@ -70,6 +76,10 @@ class RosRobot:
     @property
     def needs_person(self) -> bool:
         return any(arm.needs_person for arm in self.arms)
+
+    @property
+    def released(self) -> bool:
+        return any(arm.controller.content["mode"] == "released" for arm in self.arms)
 
     @property
     def stop_ids(self) -> list[str]:
@@ -84,14 +94,15 @@ class RosRobot:
         self._wait_for_cell()
         cells = [Config.model_validate(arm.cell_config.content) for arm in self.arms]
         for index, (arm, cell) in enumerate(zip(self.arms, cells, strict=True)):
-            require_fit(cell, self._config, index)
+            for config in self._node.job.cell_tasks.values() if self._joins else [self._config]:
+                require_fit(cell, config, index)
             if cell.teleop.has_node and not self._config.teleop.has_node:
                 arm.teleop.buttons = cell.teleop.buttons  # the device's own layout
         self._frames.images()
         if keep_video and cells[0].camera.keep_video and self._config.camera.keep_video:
             self._frames.listen_to_full(cells[0].camera.used_sources)
             self._wait_for_cell()
-        if self._config.robot.kind == "cell":
+        if self._joins:
             self._refuse_second_actor()
 
     def _wait_for_cell(self) -> None:
@@ -106,6 +117,30 @@ class RosRobot:
                 )
             _log.info("Waiting for %s.", missing)
 
+    def select(self, task: str) -> None:
+        """A cell that was joined has the limits of one task, which all of ours fit."""
+        self.hold()
+        for arm in () if self._joins else self.arms:
+            arm.ask("select", task)
+        if config := self._node.job.cell_tasks.get(task):
+            self._use(config)
+            self._frames.select(task)
+        # The arm is held, so the frames at hand will do, and the first command need not wait for the next.
+        self._not_before = self._due = -math.inf
+        self._forget_episode()
+
+    def release(self) -> None:
+        """Let another controller move the arms. It returns once they are no longer held."""
+        if self._joins:
+            raise RobotError("The cell was started by another command, and keeps its arm.")
+        for arm in self.arms:
+            arm.ask("release")
+        self.idle(self._config.robot.target_timeout + _RELEASE_SECONDS)
+
+    def take(self) -> None:
+        for arm in () if self._joins else self.arms:
+            arm.ask("take")
+
     def reset(self, seed: int) -> None:
         """One arm after the other, the first last: its reset lays out the scene."""
         for index, arm in reversed(list(enumerate(self.arms))):
@@ -119,11 +154,17 @@ class RosRobot:
                 self.stop("whoever asked for the reset has gone away")
                 raise
         self._not_before, self._due = self.clock.stamp(), -math.inf
+        self._forget_episode()
+        for sensor in self._sensors:
+            sensor.message = None
+
+    def _use(self, config: Config) -> None:
+        self._config, self._spec, self._reads_sensor = config, config.spec, "sensor" in config.reward_sources
+
+    def _forget_episode(self) -> None:
         for arm in self.arms:
             arm.peak_force = 0.0
             arm.teleop.clear_grip()
-        for sensor in self._sensors:
-            sensor.message = None
 
     def read(self) -> Reading:
         """Step on a frame's arrival. A timer of our own would add up to a period to the frame's age."""
@@ -226,7 +267,8 @@ class RosRobot:
         return ", ".join(silent)
 
     def _missing(self) -> list[str]:
-        return [*filter(None, [self._silent()]), *(name for arm in self.arms for name in arm.missing())]
+        silent = self._silent() or ", ".join(self._frames.unheard())
+        return [*filter(None, [silent]), *(name for arm in self.arms for name in arm.missing())]
 
     def _watch(self) -> None:
         self._raise_if_interrupted()
@@ -266,6 +308,7 @@ class RosRobot:
     def _refuse_second_actor(self) -> None:
         """Only a fresh status counts, so that a frozen actor can be replaced."""
         statuses = [LatestStatus(self._node, f"{arm.prefix}actor/status") for arm in self.arms]
+        statuses.append(LatestStatus(self._node, "skills/status"))
 
         def heard_another() -> bool:
             stamps = [status.content["stamp"] for status in statuses if status.content]

@@ -13,6 +13,7 @@ from robot_rl.core.pose import Pose
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import RELIABLE, JobNode
 from robot_rl.nodes.common.listeners import ArmListener
+from robot_rl.settings.config import Config
 
 _PERIOD = 0.1  # s
 _METRES_PER_NEWTON = 0.005
@@ -20,8 +21,10 @@ _GREEN, _RED, _BLUE, _ORANGE = (0.1, 0.7, 0.3, 0.15), (0.9, 0.1, 0.1, 0.4), (0.1
 
 
 class Markers:
-    def __init__(self, node: JobNode, arm: ArmListener, target: Callable[[], Pose | None]) -> None:
-        self._node, self._arm, self._target = node, arm, target
+    def __init__(
+        self, node: JobNode, arm: ArmListener, target: Callable[[], Pose | None], selected: Callable[[], Config]
+    ) -> None:
+        self._node, self._arm, self._target, self._selected = node, arm, target, selected
         self._publisher = node.create_publisher(MarkerArray, "markers", RELIABLE)
         node.create_timer(_PERIOD, self._timer_callback)
 
@@ -30,7 +33,7 @@ class Markers:
             self._publisher.publish(MarkerArray(markers=list(self._draw())))
 
     def _draw(self) -> Iterator[Marker]:
-        config = self._node.config
+        config = self._selected()
         yield self._box("workspace", 0, config.task.workspace, _GREEN)
         for index, box in enumerate(config.task.workspace.keep_out):
             yield self._box("keep_out", index, box, _RED)

@@ -1,4 +1,4 @@
-"""How an actor stops a controller and recovers it. `controller/stop` and `controller/resume` are for people."""
+"""How an actor stops, recovers and switches a controller. `controller/stop` and `controller/resume` are for people."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,7 @@ _SERVICE = "controller/_latch"
 
 
 def serve(node: JobNode, actions: dict[str, Callable[[str], None]]) -> None:
-    """The controller's end. Each action's text is a reason, or a stop's id."""
+    """The controller's end. Each action's text is a reason, a stop's id or a task's name."""
     named_actions.serve(node, _SERVICE, actions)
 
 

@@ -54,6 +54,9 @@ class UrBridge(Bridge):
         self._sent = target.moved(target.offset_to(clipped).clip(np.minimum(left, 0), np.maximum(left, 0)))
         super().set_target(self._sent)
 
+    def release(self) -> None:
+        self._sent = None
+
     def zero_sensor(self) -> bool:
         self._zeroing = PendingCall(self._node, self._zero, Trigger.Request())
         return True

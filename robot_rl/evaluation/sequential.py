@@ -6,14 +6,12 @@ error evenly over the pairs, which holds whichever of the agents really differ.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
-
-from robot_rl.bench.aggregates import Strata
 
 
 @dataclass(frozen=True)
@@ -33,8 +31,8 @@ class Verdict:
     seeds: int
 
 
-def compare(first: Strata, second: Strata, design: Design, pairs: int = 1) -> Verdict:
-    """Test one of `pairs` pairs of agents. Runs are in the order in which they were planned."""
+def compare(first: Sequence[NDArray], second: Sequence[NDArray], design: Design, pairs: int = 1) -> Verdict:
+    """Test one of `pairs` pairs of agents. Each has an array of runs for each task, in their planned order."""
     group, available = design.group, min(map(len, (*first, *second)))
     # The chance of each total of the first agent's ranks, over the permutations that no look has stopped.
     running, total, spent = np.ones(1), 0, 0.0
@@ -43,8 +41,7 @@ def compare(first: Strata, second: Strata, design: Design, pairs: int = 1) -> Ve
             return Verdict("open", look * group)
         seeds = slice((look - 1) * group, look * group)
         for ours, theirs in zip(first, second, strict=True):
-            # Ties share their mean rank. Counted from 0 and doubled, ranks are whole numbers.
-            ranks = (2 * (rankdata(np.concatenate([ours[seeds], theirs[seeds]])) - 1)).astype(int)
+            ranks = _doubled_ranks(np.concatenate([ours[seeds], theirs[seeds]]))
             total += int(ranks[:group].sum())
             running = np.convolve(running, _half_sums(ranks))
         centre = (len(running) - 1) // 2
@@ -58,6 +55,12 @@ def compare(first: Strata, second: Strata, design: Design, pairs: int = 1) -> Ve
         spent += running[stops].sum()
         running[stops] = 0
     return Verdict("no_difference_found", design.looks * group)
+
+
+def _doubled_ranks(values: NDArray) -> NDArray:
+    """From 0. Ties share their mean rank, which doubling makes whole. A computer that only serves has no SciPy."""
+    ordered = np.sort(values)
+    return np.searchsorted(ordered, values) + np.searchsorted(ordered, values, side="right") - 1
 
 
 def _half_sums(ranks: NDArray) -> NDArray:

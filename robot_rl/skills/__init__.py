@@ -1,0 +1,1 @@
+"""Policies in service: one call, its monitor, its way back, and what is kept of it."""
