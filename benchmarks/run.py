@@ -26,6 +26,7 @@ import hardware
 import imports
 import numpy as np
 import rl100
+import skills
 import tasks
 import warm_starts
 import yardsticks
@@ -124,6 +125,7 @@ BENCHMARKS: dict[str, Callable[[int], dict[str, Any]]] = {
     **warm_starts.BENCHMARKS,
     **arms.BENCHMARKS,
     **rl100.BENCHMARKS,
+    **skills.BENCHMARKS,
 }
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
@@ -69,7 +70,7 @@ class SkillsNode(JobNode):
         if self._front and self.clock.steady() - self._polled_at >= _POLL_SECONDS:
             self._polled_at = self.clock.steady()
             self._server.cancelled |= signals.stop_requested()
-            for _ in range(3 if self._request else 1):  # a reply that is put off takes a turn too
+            for _ in range(3 if self._request else 1):  # a reply that is put off takes turns too
                 self._front.spin(0)
             self._publish_status()
         super().spin(min(seconds, _POLL_SECONDS))
@@ -104,7 +105,8 @@ class SkillsNode(JobNode):
             return response
 
         assert self._front
-        self._front.create_service(Trigger, service, callback)
+        # In the default group, a call whose reply is put off would hold up all others, a cancel too.
+        self._front.create_service(Trigger, service, callback, callback_group=ReentrantCallbackGroup())
 
     def _reply(self, outcome: Outcome) -> None:
         """Unless the request under way has had its reply."""
