@@ -90,6 +90,7 @@ setup(
             "import-linter",
             "mypy",
             "playwright",
+            "py-trees",
             "pytest",
             "pytest-timeout",
             "pytest-xdist",

@@ -1,6 +1,6 @@
 """One call of a skill: its attempts, and the way back after each that fails."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -13,7 +13,7 @@ from robot_rl.acting.stuck import StuckSettings, StuckWatch
 from robot_rl.core.episode import Ending
 from robot_rl.core.errors import RobotError
 from robot_rl.core.protocols import Planner, Policy
-from robot_rl.core.state import Observation, Placement, placements
+from robot_rl.core.state import Observation, placements
 from robot_rl.skills.back_out import BackOut, Waypoint
 from robot_rl.skills.monitor import Monitor, Watch
 from robot_rl.skills.outcome import Outcome
@@ -74,7 +74,8 @@ class Call:
         robot = self.env.robot
         try:
             # Before the controller is asked, which would refuse a start far off in words of its own.
-            if objection := self._objection([Placement(robot.sense(arm)[0]) for arm in self._arms]):
+            poses = [robot.sense(arm)[0] for arm in self._arms]
+            if objection := _joined(map(Starts.against_pose, self.skill.starts, poses)):
                 return Outcome("outside_start", objection)
             robot.select(self.task)
             return (yield from self._attempts())
@@ -93,16 +94,14 @@ class Call:
             self.progress.attempt += 1
             observation, info = self.env.begin()
             path = [self._waypoint(observation, info)]
-            if objection := self._objection(path[0]):
+            if objection := _joined(map(Starts.against_opening, self.skill.starts, path[0])):
                 return outcome or Outcome("outside_start", objection)
             outcome = yield from self._attempt(observation, info, path)
             self.env.finish(outcome.success)
             if outcome.reason not in _BACKS_OUT or len(path) == 1:
                 return outcome
             again = self.progress.attempt <= self.settings.retries and outcome.reason != "failed"
-            if again:
-                shifted = zip(self.skill.starts, path[0], strict=True)
-                path.insert(0, [Placement(starts.near(at.pose, rng), at.opening) for starts, at in shifted])
+            path.insert(0, [starts.near(at, rng) for starts, at in zip(self.skill.starts, path[0], strict=True)])
             self.progress.phase = "backing_out"
             back = BackOut(self.env.robot, self.env.robot_spec, self.skill.speed_scale, self._is_called_off)
             if not (yield from back.along(path)):
@@ -179,8 +178,9 @@ class Call:
     def _waypoint(self, observation: Observation, info: dict[str, Any]) -> Waypoint:
         return placements(self.env.robot_spec, info["pose"], observation)
 
-    def _objection(self, waypoint: Waypoint) -> str:
-        return " ".join(filter(None, map(Starts.objection, self.skill.starts, waypoint)))
+
+def _joined(objections: Iterable[str]) -> str:
+    return " ".join(filter(None, objections))
 
 
 def run_to_end(steps: Generator[None, None, Outcome], on_step: Callable[[], None] = lambda: None) -> Outcome:

@@ -24,21 +24,27 @@ class Starts:
         openings = [start.opening for start in seen if start.opening is not None]
         self._openings = (min(openings, default=0.0), max(openings, default=1.0))
 
-    def objection(self, start: Placement) -> str:
+    def against_pose(self, pose: Pose) -> str:
         """Why the policy should not begin here; empty if it may."""
-        at = self._workspace.coordinates(start.pose)
+        at = self._workspace.coordinates(pose)
         beyond = at - at.clip(self._low, self._high)
         if (np.abs(beyond) > self._margin).any():
             return (
                 f"The tool is {1000 * norm(beyond[:3]):.0f} mm and {norm(beyond[3:]):.2f} rad from the trained starts, "
                 f"which lie between {self._low[:3].round(3).tolist()} and {self._high[:3].round(3).tolist()}."
             )
+        return ""
+
+    def against_opening(self, start: Placement) -> str:
+        """Why the policy should not begin with the fingers so, as when they have lost their part; empty if it may."""
         least, most = self._openings
         if start.opening is not None and not least - _OPENING_MARGIN <= start.opening <= most + _OPENING_MARGIN:
             return f"The gripper's opening is {start.opening:.2f}, and training began at {least:.2f} to {most:.2f}."
         return ""
 
-    def near(self, pose: Pose, rng: np.random.Generator) -> Pose:
-        """Another start close by, since a policy would repeat its failure from the same one."""
-        position = pose.position + rng.uniform(-_RETRY_SHIFT, _RETRY_SHIFT, 3)
-        return Pose(position.clip(self._low[:3], self._high[:3]), pose.quaternion)
+    def near(self, start: Placement, rng: np.random.Generator) -> Placement:
+        """Another start close by and well inside, since a policy would repeat its failure from the same one."""
+        at = self._workspace.coordinates(start.pose)
+        at[:3] += rng.uniform(-_RETRY_SHIFT, _RETRY_SHIFT, 3)
+        inset = np.minimum(self._margin, self._high - self._low) / 2
+        return Placement(self._workspace.pose(at.clip(self._low + inset, self._high - inset)), start.opening)

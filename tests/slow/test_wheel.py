@@ -29,7 +29,7 @@ def test_the_wheel_trains_from_any_folder(start, tmp_path):
     ]
     subprocess.run(build, check=True, timeout=120)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        assert sum(name.endswith(".launch.py") for name in wheel.namelist()) == 4
+        assert sum(name.endswith(".launch.py") for name in wheel.namelist()) == 5
         assert {f"robot_rl/processes/{name}.xml" for name in ("loopback", "peers", "fleet")} <= set(wheel.namelist())
         assert "robot_rl/console/page/index.html" in wheel.namelist()
         assert {"robot_rl/config/cell.rviz", "robot_rl/sim/arms/so101.urdf"} <= set(wheel.namelist())

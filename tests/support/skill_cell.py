@@ -34,6 +34,7 @@ class SkillCell(ExitStack):
 
     def reset(self, name):
         self.mend()
+        self.robot.idle(0.1)  # for the operator to let go
         assert (outcome := self.server.reset(name)).success, outcome
 
     def run(self, name, on_step=lambda: None):

@@ -248,3 +248,21 @@ def test_an_arm_that_ignores_its_targets_is_noticed_through_a_noisy_and_drifted_
             cell.ask(at(x=0.55))
         cell.tick(force)
     assert "ignores its targets" in cell.controller.stop_reason
+
+
+def test_between_tasks_no_pose_is_taken_and_a_stop_takes_a_released_arm_back(cell):
+    controller = cell.controller
+    with pytest.raises(RobotError, match="Only an idle arm"):
+        controller.release()
+    controller.select(None)
+    assert not cell.ask(at(0.51))
+    controller.release()
+    cell.pose = at(0.9)
+    assert cell.tick(speed=0.1) is None
+    with pytest.raises(RobotError, match="still moving"):
+        controller.take()
+    controller.stop("someone is near", "request")
+    assert cell.tick().position.tolist() == [0.9, 0.0, 0.1]
+    controller.resume()
+    with pytest.raises(RobotError, match=r"outside task\.workspace"):
+        controller.select(TaskLimits(WORKSPACE, LIMITS, Gains()))

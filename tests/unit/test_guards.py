@@ -183,3 +183,13 @@ def test_a_reset_takes_a_gripper_that_stays_at_085_for_open_and_waits_for_it_to_
 def test_a_plug_in_that_does_not_fit_is_named(driver, options, message):
     with pytest.raises(ConfigError, match=message):
         open_plugin(DeviceSettings(kind="plugin", driver=driver, options=options), ArmDriver)
+
+
+def test_a_released_arm_is_held_once_and_then_left_to_another_controller():
+    rig, sent = Rig(), []
+    rig.run(1)
+    rig.arm.set_target(rig.far)
+    rig.arm.released, rig.set_target, rig.release = True, sent.append, lambda: sent.append("released")
+    rig.run(20)
+    assert isinstance(sent[0], Pose)
+    assert set(sent[1:]) == {"released"}
