@@ -14,7 +14,8 @@ Waypoint = Sequence[Placement]
 """One for each arm."""
 
 _NEAR = (0.003, 0.05)  # m, rad
-_PULL, _GAIN = 0.5, 2.0  # of a full action at most, which bounds the force; and for each unit of the way left
+_GAIN, _PULL = 2.0, 0.5  # for each unit of the way left, and at most this share of a full action
+_STUCK_SECONDS = 0.5  # after which it pulls twice as hard, to overcome the joints' friction
 _WAYPOINT_SECONDS, _GRIPPER_SECONDS = 2.0, 0.8
 _CLOSED_BY, _STILL_OPEN = 0.1, 0.05  # of the stroke
 
@@ -44,13 +45,15 @@ class BackOut:
 
     def _reach(self, waypoint: Waypoint) -> Generator[None, None, bool]:
         goals = [each.pose for each in waypoint]
-        for _ in range(round(_WAYPOINT_SECONDS * self._spec.rate_hz / self._speed_scale)):
+        for step in range(round(_WAYPOINT_SECONDS * self._spec.rate_hz / self._speed_scale)):
             poses = [self._robot.sense(arm)[0] for arm in range(len(goals))]
             if not any(apart(pose, goal, _NEAR) for pose, goal in zip(poses, goals, strict=True)):
                 return True
             if self._called_off():
                 return False
-            yield from self._command(list(map(_towards, poses, goals, self._scales)), [None] * len(goals))
+            effort = 1 if step * self._spec.period * self._speed_scale < _STUCK_SECONDS else 2
+            targets = [_towards(*each, effort) for each in zip(poses, goals, self._scales, strict=True)]
+            yield from self._command(targets, [None] * len(goals))
         return False
 
     def _command(self, targets: Sequence[Pose], openings: Sequence[float | None]) -> Generator[None, None, None]:
@@ -59,10 +62,10 @@ class BackOut:
         self._robot.read()
 
 
-def _towards(pose: Pose, goal: Pose, scale: ActionScale) -> Pose:
+def _towards(pose: Pose, goal: Pose, scale: ActionScale, effort: float) -> Pose:
     way = _GAIN * pose.offset_to(goal)
     shift, turn = limit_norm(way[:3], _PULL * scale.translation), limit_norm(way[3:], _PULL * scale.rotation)
-    return pose.moved(np.concatenate([shift, turn]))
+    return pose.moved(effort * np.concatenate([shift, turn]))
 
 
 def _earliest_near(path: Sequence[Waypoint], first: int, place: int) -> int:

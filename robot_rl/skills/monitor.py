@@ -37,7 +37,7 @@ CHECKS = {
     "frozen": Check("camera", "The view {} stays the same while the arm moves.", 2.0, 2.0, 8.0),
     "swapped": Check("camera", "The views {} look swapped.", 1.25, 1.5),
     "moved": Check("camera", "The camera of the view {} has moved, or is covered.", 1.25, 0.2),
-    "colours": Check("unfamiliar", "The view {} is unlike training: a part may be missing, or another.", 1.6, 0.03),
+    "colours": Check("unfamiliar", "The view {} is unlike training: a part may be missing, or another.", 2.2, 0.03),
     "still": Check("no_progress", "The tool has stood still for longer than in training.", 1.2, 0.95, 3.0),
 }
 """In the order in which they are believed, since a fault that the first few name upsets the later ones too."""

@@ -10,6 +10,7 @@ from robot_rl.core.pose import Pose, norm
 from robot_rl.core.state import Placement
 
 _TURN_MARGIN, _OPENING_MARGIN = 0.06, 0.15  # rad; of the gripper's stroke
+_UNSEEN = 0.1  # of the range: the starts that were seen are a sample, and the next may lie a little beyond
 _RETRY_SHIFT = 0.003  # m on each axis
 
 
@@ -20,7 +21,7 @@ class Starts:
         corners = [np.append(reset.position + sign * np.array(reset.jitter), np.zeros(3)) for sign in (-1, 1)]
         places = np.array([*corners, *(workspace.coordinates(start.pose) for start in seen)])
         self._workspace, self._low, self._high = workspace, places.min(0), places.max(0)
-        self._margin = np.repeat([reset.tolerance, _TURN_MARGIN], 3)
+        self._margin = np.repeat([reset.tolerance, _TURN_MARGIN], 3) + _UNSEEN * (self._high - self._low)
         openings = [start.opening for start in seen if start.opening is not None]
         self._openings = (min(openings, default=0.0), max(openings, default=1.0))
 
