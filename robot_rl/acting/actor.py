@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from robot_rl.acting.coach import Coach
+from robot_rl.acting.jog import Jog
 from robot_rl.acting.operator_requests import OperatorRequests
 from robot_rl.acting.policies.nudge import Nudge
 from robot_rl.acting.recorder import Recorder
@@ -64,6 +66,7 @@ class Actor:
         self.cell = ""
         """The name that its episodes carry, in a fleet."""
         self.nudge = Nudge(env.robot_spec, size=0.0)
+        self.jog: Jog | None = None
         self._banked = 0.0
         self._running_since: float | None = None
         self._fault, self._faults = "", 0
@@ -99,6 +102,9 @@ class Actor:
             return None
         self.nudge.begin(seed)
         self.status.attempt = Attempt(index, demonstrating=policy is None)
+        if self.requests.practising:
+            self._practise()
+            return None
         planner = policy if isinstance(policy, Planner) else None
         if planner:
             planner.begin()
@@ -169,9 +175,23 @@ class Actor:
             self.check_quit()
             if self._robot.clock.steady() > deadline:
                 return False
-            self._robot.idle(_POLL_SECONDS)
+            if not self._follow_jog():
+                self._robot.idle(_POLL_SECONDS)
             self.on_tick()
         return True
+
+    def _follow_jog(self) -> bool:
+        """Whether the stick has moved the arm for a control period."""
+        if not self.jog:
+            return False
+        try:
+            if self.requests.jogging and not self._fault:
+                return self.jog.step()
+        except RobotError as error:
+            _log.warning("%s", error)
+            self.requests.jogging = False
+        self.jog.end()
+        return False
 
     def _wait_for_go(self) -> None:
         self.check_quit()
@@ -186,11 +206,16 @@ class Actor:
         self.stick_check = None
         if self._fault:
             self._recover()
-        # A hand still on the stick would abort the reset.
-        if not self._idle_until(self._stick_at_rest, 2.0):
-            self.wait("between", "Waiting for the stick to be let go.", self._stick_at_rest)
-        self.wait("paused", "Paused. Waiting for operator/resume.", lambda: not self.requests.paused)
+        while self.requests.paused or not self._stick_at_rest():
+            self.wait("paused", "Paused. Waiting for operator/resume.", lambda: not self.requests.paused)
+            # A hand still on the stick would abort the reset.
+            if not self._idle_until(self._paused_or_at_rest, 2.0):
+                self.wait("between", "Waiting for the stick to be let go.", self._paused_or_at_rest)
+        self._follow_jog()
         self._start_clock()
+
+    def _paused_or_at_rest(self) -> bool:
+        return self.requests.paused or self._stick_at_rest()
 
     def _start_clock(self) -> None:
         if self._running_since is None:
@@ -267,7 +292,7 @@ class Actor:
         if wait_for_stick and self.attended:
             _log.info("At the start. The demonstration begins with the first input on teleop/joy.")
         while wait_for_stick and self._stick_at_rest():
-            if any(stick.grip for stick in self._sticks()) or self.requests.paused or self.quit_requested():
+            if any(stick.grip for stick in self._sticks()) or self._is_called_away() or self.requests.practising:
                 break
             if self._robot.clock.steady() > deadline:
                 raise RobotRLError(f"Gave up after {self._patience:.0f} s without any input on teleop/joy.")
@@ -276,14 +301,39 @@ class Actor:
         self.status.awaits_push = False
         return Recorder(*first, dense=self._env.dense)
 
+    def _is_called_away(self) -> bool:
+        return self.requests.paused or self.quit_requested()
+
+    def _practise(self) -> None:
+        """A demo with no time limit but `patience`, of which nothing is kept."""
+        at_rest, requests = np.zeros(self.spec.action_size, np.float32), self.requests
+        deadline, ending = self._robot.clock.steady() + self._patience, "discard"
+        try:
+            while requests.practising and not (requests.verdict or self._is_called_away()):
+                _, reward, ended, timed_out, info = self._env.step(at_rest)
+                self.status.attempt.note_step(reward, info["operator"] if info["takeover"] else "")
+                self.on_tick()
+                if ended or self._robot.clock.steady() > deadline:
+                    ending = "success" if info["success"] else "failure"
+                    break
+                if timed_out:
+                    self._env.begin()
+        except RobotError as error:
+            self._note_fault(error)
+        finally:
+            self._robot.hold()
+        self.status.phase, self.status.attempt.ending = "between", ending
+        requests.review.note(self.status.attempt)
+
     def _drive(self, policy: Policy | None, planner: Planner | None, recorder: Recorder) -> Ending | None:
         """Step until something ends the episode. None is a discard."""
         at_rest = np.zeros(self._env.robot_spec.action_size, np.float32)
         ending: Ending | None = None
         watch = StuckWatch(self._env.robot_spec, self.stuck if policy else None)
+        coach = Coach(self.spec) if policy and self.spec.arms else None
         try:
             while not (ending or self.requests.verdict):
-                if self.requests.paused:
+                if self.requests.paused or self.requests.practising:
                     ending = "paused"
                 # One step even past the deadline: only an episode records the time that its reset took.
                 elif self.quit_requested() or (recorder and self.robot_seconds >= self.deadline):
@@ -294,6 +344,9 @@ class Actor:
                     observation, reward, ended, timed_out, info = self._env.step(action)
                     recorder.add(observation, reward, info, self.robot_seconds)
                     self.status.attempt.note_step(reward, info["operator"] if info["takeover"] else "")
+                    if coach:
+                        advice = coach.advise(observation, action, info["action"] if info["takeover"] else None)
+                        self.status.attempt.advice, self.status.attempt.intent = advice, tuple(action.tolist())
                     if info["takeover"]:  # an operator who lines the tool up slowly has not stalled
                         self.nudge.forget()
                         if planner:

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Literal, cast, get_args
+from typing import Any, Literal, cast, get_args
 
-from robot_rl.acting.status import ActorStatus, Attempt
+from robot_rl.acting.status import ActorStatus, Attempt, JobProgress
 from robot_rl.core.episode import EpisodeInfo
 from robot_rl.core.errors import RobotError
 
 Verdict = Literal["success", "failure", "discard"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
-REQUESTS = ("start", "pause", "resume", "success", "failure", "discard", "confirm")
+REQUESTS = ("start", "pause", "resume", "success", "failure", "discard", "confirm", "jog", "practise")
 
 
 class EpisodeReview:
@@ -81,6 +81,10 @@ class OperatorRequests:
         self._status = status
         self.review = EpisodeReview()
         self.started = self.paused = self.confirmed = False
+        self.jogging = False
+        """A pause in which the stick moves the arm."""
+        self.practising = False
+        """Demos have no time limit, and are not kept."""
         self.verdict: Verdict | None = None
 
     @property
@@ -91,11 +95,21 @@ class OperatorRequests:
     def request(self, name: str) -> str:
         """Take one of `REQUESTS` and say what it does. Raises `RobotError` if it makes no sense now."""
         if name == "start":
-            self.started = True
+            self.started, self.practising = True, False
             return "Episodes may start."
         if name in ("pause", "resume"):
-            self.paused = name == "pause"
+            self.paused, self.jogging = name == "pause", False
             return "Paused: the arm holds." if self.paused else "Resumed."
+        if name == "jog":
+            # It stands for the confirmation of a fault, after which the pause keeps the reset from running.
+            self.confirmed |= self._status.phase == "needs_confirm"
+            self.paused = self.jogging = True
+            return "Paused: the arm follows the stick, slowly."
+        if name == "practise":
+            if not self._status.records_demos:
+                raise RobotError("Only robot-rl record has a practice. operator/jog moves the arm in a pause.")
+            self.started = self.practising = True
+            return "Practice: there is no time limit, and nothing is kept."
         if name == "confirm":
             if self._status.phase != "needs_confirm":
                 raise RobotError("Nothing is waiting for a confirmation.")
@@ -144,3 +158,23 @@ class OperatorRequests:
     def forget_verdict(self) -> None:
         """A verdict ends one episode, or is held back for a while."""
         self.verdict = None
+
+
+def describe_actor(status: ActorStatus, requests: OperatorRequests, progress: JobProgress) -> dict[str, Any]:
+    """What `actor/status` tells the operator."""
+    review = requests.review
+    return {
+        "phase": "paused" if requests.paused and status.phase == "resetting" else status.phase,  # which ends the reset
+        "message": status.message,
+        "start_seed": status.start_seed,
+        "paused": requests.paused,
+        "jogging": requests.jogging,
+        "practising": requests.practising,
+        "records_demos": status.records_demos,
+        "awaits_push": status.awaits_push,
+        "verdicts": requests.verdicts,
+        "episode": vars(status.attempt),
+        "last": review.last and {"index": review.last.index, "ending": review.last.ending, "verdicts": review.verdicts},
+        "progress": progress.text,
+        "warnings": progress.warnings,
+    }

@@ -24,6 +24,11 @@ class Attempt:
     ending: str | None = None
     """As in an episode, or `discard`. None until it ends."""
 
+    advice: str = ""
+    """The coach's, for the operator."""
+    intent: tuple[float, ...] = ()
+    """The policy's last action, also if the operator replaced it."""
+
     def note_step(self, reward: float, operator: str) -> None:
         self.steps, self.reward, self.operator = self.steps + 1, self.reward + float(reward), operator
 
@@ -38,6 +43,7 @@ class ActorStatus:
     start_seed: int = 0
     awaits_push: bool = False
     """A demo has not begun yet, so a discard is still meant for the one before."""
+    records_demos: bool = False
     attempt: Attempt = field(default_factory=Attempt)
 
     @property

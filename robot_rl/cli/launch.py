@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-LAUNCHED = "ROBOT_RL_LAUNCHED"
-"""Tells `robot-rl` to stop when its parent does: on SIGTERM, `ros2 launch` leaves its children running."""
+from robot_rl.core.signals import LAUNCHED
+
 _SAVE_SECONDS = "60"  # longer than the supervisor gives its nodes
 
 

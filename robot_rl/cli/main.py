@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from robot_rl.cli.launch import LAUNCHED
 from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError, RobotRLError, unknown_choice
 from robot_rl.core.extras import explain_import
@@ -16,6 +15,7 @@ from robot_rl.core.signals import Quit
 from robot_rl.processes.terminal import configure_logging
 
 COMMANDS = (
+    "guide",
     "train",
     "offline",
     "learn",
@@ -42,6 +42,7 @@ COMMANDS = (
 )
 _USAGE = """usage: robot-rl COMMAND [key=value ...]
 
+  guide    from nothing to a skill, on one page       out= robot= camera= teleop= [task=]
   train    learn a task; the same run_dir resumes     task= robot= agent= seed= run_dir= demos= stop.robot_minutes=
            from a policy, old episodes, or a base     init= data= base=
   offline  learn from stored episodes alone           data= [data= ...] task= agent= run_dir=
@@ -84,7 +85,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(_USAGE)
         return 0
     signals.catch_stop_signals()
-    if os.environ.pop(LAUNCHED, None):
+    if os.environ.pop(signals.LAUNCHED, None):
         signals.stop_with_parent()
     configure_logging()
     status = 1

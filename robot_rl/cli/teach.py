@@ -20,8 +20,6 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
         raise ConfigError(f"out={out} must end in .yaml, and must not exist yet.")
     template = [] if any(override.startswith("task=") for override in overrides) else _TEMPLATE
     config = load_ros_config("teach", [*template, *overrides], [*TRAINING_KEYS, "episodes"])
-    if config.teleop.kind == "console":
-        raise ConfigError("robot-rl teach serves no console. Give a teleop device, or teleop=none to guide by hand.")
     out.parent.mkdir(parents=True, exist_ok=True)
     from robot_rl.nodes.client.session import open_session
     from robot_rl.nodes.tools.teach import Teacher
@@ -32,6 +30,7 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
     previews = {view: out.with_suffix(f".{view}.png") for view in config.camera.names}
     for view, path in previews.items():
         teaching.draw_preview(view, config.spec, marks, path)
+    teaching.save_frames(config.spec, marks, out)
     try:
         name = load_config([f"task={out}", "robot=cell"]).task.name
     except ConfigError as error:

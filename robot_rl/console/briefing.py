@@ -5,6 +5,11 @@ from collections.abc import Collection
 from robot_rl.core.goal import Goal
 from robot_rl.core.scene import Scene
 
+TEACHING = {
+    "name": "A new task",
+    "task": "Guide the tool to five places in turn, and press Continue at each.",
+    "ending": "They become the task's goal, start and workspace.",
+}
 _JUDGES = {
     "sensor": "the success sensor fires",
     "pose": "the tool reaches its goal",

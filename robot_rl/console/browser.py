@@ -42,6 +42,9 @@ def browser_routes(library: Library) -> list[web.RouteDef]:
     async def listing(request: web.Request) -> web.Response:
         return web.json_response(await asyncio.to_thread(library.listing))
 
+    async def review(request: web.Request) -> web.Response:
+        return web.json_response(await asyncio.to_thread(library.review))
+
     async def traces(request: web.Request) -> web.Response:
         return web.json_response(playback.traces(await load(request)))
 
@@ -69,6 +72,7 @@ def browser_routes(library: Library) -> list[web.RouteDef]:
 
     return [
         web.get("/episodes", listing),
+        web.get("/review", review),
         web.get("/episodes/{id}", traces),
         web.get("/episodes/{id}/picture", picture),
         web.post("/episodes/{id}/crops", crop_keys),

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from robot_rl.console.verdicts import Verdict, apply_verdict, earlier_result
 from robot_rl.core.episode import Episode
 from robot_rl.core.errors import DataError
 from robot_rl.data import container
+from robot_rl.data.demo_review import DemoFacts, review_demos
 from robot_rl.data.doubts import doubt_about, usual_steps
 from robot_rl.data.episodes import NOTE, EpisodeStore, StoredEpisode
 from robot_rl.data.revisions import group_revisions, notes_by_id
@@ -33,6 +35,7 @@ class Library:
         self._stores, self._lock = stores, threading.RLock()
         self._files: dict[Path, _File] = {}
         self._loaded: tuple[str, Episode] | None = None
+        self._facts: dict[str, DemoFacts] = {}
         self.changes = 0
 
     def listing(self) -> dict[str, list[Any]]:
@@ -54,6 +57,19 @@ class Library:
                     file.damage = str(error)
                     raise
             return self._loaded[1]
+
+    def review(self) -> list[str]:
+        """Of the demos that are kept. Each is read whole, once."""
+        with self._lock:
+            demos = []
+            for store in self._stores.values():
+                left_out = store.discarded()
+                demos += [each for each in self._read(store, []) if _is_arms_demo(each) and each.id not in left_out]
+            for stored in demos:
+                if stored.id not in self._facts:
+                    with suppress(DataError):  # the listing flags it
+                        self._facts[stored.id] = DemoFacts.of(stored.load())
+            return review_demos([self._facts[stored.id] for stored in demos if stored.id in self._facts])
 
     def folder_of(self, episode_id: str) -> Path:
         with self._lock:
@@ -133,3 +149,7 @@ class Library:
             except DataError as error:
                 file.damage = str(error)
         return self._files[path]
+
+
+def _is_arms_demo(stored: StoredEpisode) -> bool:
+    return stored.info.purpose == "demo" and stored.info.success and bool(stored.info.spec.arms)

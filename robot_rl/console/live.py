@@ -63,7 +63,10 @@ class Push(Settings):
 
 class Request(Settings):
     type: Literal["request"]
-    name: Literal["stop", "release", "continue", "start", "pause", "resume", "confirm", "success", "failure", "discard"]
+    name: Literal[
+        "stop", "release", "continue", "start", "pause", "resume", "confirm", "success", "failure", "discard", "jog",
+        "practise",
+    ]  # fmt: skip
     episode: int | None = Field(None, ge=0)
     """The index of the one that a verdict is for."""
 

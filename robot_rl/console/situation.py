@@ -52,6 +52,8 @@ def who_has_control(controllers: Sequence[Status], actor: Status, ending: bool =
         return Control("reset", "Resetting", "The arm moves to its start. Any teleop input aborts that.")
     if phase == "acting":
         return _acting(actor)
+    if actor.get("jogging"):
+        return Control("person", "Jogging", "The arm follows your input, slowly. Nothing is recorded.", True)
     if "command" in modes and not actor:
         return Control("policy", "Another program", "It sends the arm commands, and no actor is running.")
     if phase in _WAITS:
@@ -72,6 +74,8 @@ def _stopped(controller: Status, actor: Status) -> Control:
 
 def _acting(actor: Status) -> Control:
     source = actor["episode"]["operator"]
+    if actor.get("practising"):
+        return Control("person", "Practice", "There is no time limit, and nothing is kept. Start records demos.", True)
     if actor["awaits_push"]:
         return Control("waiting", "Your turn", "The demonstration begins with your first input.", True)
     if source == SIMULATED_OPERATOR:
@@ -92,7 +96,13 @@ def offered(controllers: Sequence[Status], actor: Status) -> dict[str, str]:
     # An actor that waits has not met the stop, so it would ask for a confirmation only after the start.
     if stops and actor["phase"] in ("paused", "needs_start") and all(each["stopped_by_request"] for each in stops):
         start = "continue"
-    others = actor["verdicts"] if actor["paused"] else [*actor["verdicts"], "pause"]
+    others = [*actor["verdicts"], *(["pause"] if actor.get("jogging") or actor["paused"] is False else [])]
+    if actor.get("jogging") is False and actor["phase"] in ("paused", "needs_start", "needs_confirm"):
+        others.append("jog")
+    if actor.get("practising"):
+        start = start or "start"
+    elif actor.get("records_demos") and actor["phase"] in ("needs_start", "acting"):
+        others.append("practise")
     return {name: name for name in others} | ({"start": start} if start else {})
 
 

@@ -5,6 +5,8 @@ import signal
 from collections.abc import Callable
 from types import FrameType
 
+LAUNCHED = "ROBOT_RL_LAUNCHED"
+"""Tells `robot-rl` to stop when its parent does: on SIGTERM, `ros2 launch` leaves its children running."""
 _PR_SET_PDEATHSIG = 1
 _libc = ctypes.CDLL(None)
 _received: list[int] = []

@@ -22,6 +22,8 @@ A gripper adds one value to the action, and its opening to the state.
 """
 ARMS = ("arm", "second")
 """The arms' names in a spec. The second's topics are in a namespace of its name."""
+OPERATOR_VIEW = "operator_view"
+"""The twin's camera that looks at the workspace from where an operator would stand."""
 _MIN_CROP = 0.02
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from robot_rl.acting.actor import Actor
 from robot_rl.acting.env import RobotEnv
+from robot_rl.acting.jog import Jog
 from robot_rl.acting.policies.nudge import Nudge
 from robot_rl.acting.status import ActorStatus
 from robot_rl.control.controller import Controller
@@ -50,6 +51,7 @@ def build_actor(
     actor.nudge = Nudge(config.spec, config.agent.nudge, config.safety.speed_scale)
     if config.transport == "ros":  # time for the supervisor to replace a frozen node
         actor.recovery_seconds += config.recovery.frozen_seconds
+    actor.jog = Jog(robot, config.spec)
     actor.stuck = config.task.stuck
     if attended or config.robot.kind != "twin":  # a real cell needs its part put back, whoever watches
         actor.prompt = " ".join(arm.reset.prompt for arm in config.task.arms if arm.reset.prompt)

@@ -9,6 +9,7 @@ from robot_rl.core.episode import Episode, EpisodeInfo
 from robot_rl.core.errors import RobotRLError
 from robot_rl.core.seeds import start_seed
 from robot_rl.core.signals import Quit
+from robot_rl.data.demo_review import DemoFacts, review_demos
 from robot_rl.data.doubts import doubt_about, usual_steps
 from robot_rl.data.episodes import DISCARD, FALSE_SUCCESS, EpisodeStore
 from robot_rl.evaluation.symptoms import Symptoms
@@ -82,7 +83,7 @@ def record_demos(actor: Actor, store: EpisodeStore, count: int, seed: int, free_
         actor.progress.text = f"{len(demos.kept)} of {count} recorded"
         progress.refresh()
 
-    actor.on_tick = tick
+    actor.on_tick, actor.status.records_demos = tick, True
     try:
         while len(demos.kept) < count:
             disk.wait_for_room()
@@ -91,7 +92,7 @@ def record_demos(actor: Actor, store: EpisodeStore, count: int, seed: int, free_
             if episode and _demonstrates(episode.info):
                 demos.note(episode, disk.write(partial(store.add, episode)).id)
                 failures = 0
-            else:
+            elif not actor.requests.practising:
                 failures += 1
                 if episode:
                     demos.note(episode, None)
@@ -107,7 +108,11 @@ def record_demos(actor: Actor, store: EpisodeStore, count: int, seed: int, free_
     except Quit:
         tick()
     progress.finish()
-    return {"episodes": len(demos.kept), "steps": sum(info.steps for info in demos.kept.values())}
+    advice = review_demos([DemoFacts.of(each.load()) for each in store.episodes()]) if actor.spec.arms else []
+    for sentence in advice:
+        _log.info("%s", sentence)
+    counts = {"episodes": len(demos.kept), "steps": sum(info.steps for info in demos.kept.values())}
+    return counts | ({"advice": advice} if advice else {})
 
 
 def _demonstrates(info: EpisodeInfo) -> bool:

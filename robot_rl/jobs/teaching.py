@@ -1,5 +1,6 @@
 """Turns the poses to which an arm was guided into a task's file, and draws the previews of its crops."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +11,9 @@ import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageDraw
 
-from robot_rl.core.frames import crop_pixels, from_jpeg
+from robot_rl.core.frames import crop_pixels, from_jpeg, to_jpeg
 from robot_rl.core.pose import Pose, norm
-from robot_rl.core.spec import Spec
+from robot_rl.core.spec import WHOLE_FRAME, Spec
 from robot_rl.core.state import Image
 from robot_rl.settings.config import Config
 from robot_rl.settings.yaml_files import dump
@@ -24,6 +25,7 @@ STEPS = {
     "corner_1": "one corner of the space that the tool may use",
     "corner_2": "the opposite corner",
 }
+SHOWN_MARKS = ("start", "goal")
 _MARGIN = 0.01  # m around the poses: a target must lead the tool a little to push it home
 _ROTATION_MARGIN = 0.05  # rad
 _JITTER = 0.003  # m
@@ -84,7 +86,7 @@ def to_yaml(keys: dict[str, Any]) -> bytes:
 def draw_preview(view: str, spec: Spec, marks: dict[str, Mark], path: Path) -> None:
     """A row each for the start and the goal: the camera's frame with the crop and a grid of tenths, then the view."""
     rows: list[np.ndarray] = []
-    for name in ("start", "goal"):
+    for name in SHOWN_MARKS:
         size = (_PREVIEW_HEIGHT, _PREVIEW_HEIGHT)
         tiles = [Pillow.fromarray(marks[name].images[view]).resize(size, Pillow.Resampling.NEAREST)]
         if jpeg := marks[name].full_frames.get(spec.source_of(view)):
@@ -96,6 +98,18 @@ def draw_preview(view: str, spec: Spec, marks: dict[str, Mark], path: Path) -> N
         ImageDraw.Draw(tiles[-1]).text((8, 6), f"{view} at the {name}", "white", stroke_width=1, stroke_fill="black")
         rows.append(np.concatenate([np.asarray(tile) for tile in tiles], axis=1))
     Pillow.fromarray(np.concatenate(rows)).save(path)
+
+
+def frame_path(task: Path, source: str, mark: str) -> Path:
+    return task.with_suffix(f".{source}.{mark}.jpg")
+
+
+def save_frames(spec: Spec, marks: dict[str, Mark], task: Path) -> None:
+    """Each camera's whole frame at the start and at the goal, on which crops can be drawn."""
+    for name, (view, seen) in itertools.product(SHOWN_MARKS, spec.cameras.items()):
+        jpeg = marks[name].full_frames.get(spec.source_of(view))
+        if jpeg or seen.crop == WHOLE_FRAME:
+            frame_path(task, spec.source_of(view), name).write_bytes(jpeg or to_jpeg(marks[name].images[view]))
 
 
 def _draw_grid(frame: Pillow.Image) -> None:

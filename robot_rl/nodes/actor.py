@@ -9,7 +9,7 @@ from typing import Any
 
 from std_msgs.msg import String
 
-from robot_rl.acting.operator_requests import REQUESTS, VERDICTS, Verdict
+from robot_rl.acting.operator_requests import REQUESTS, VERDICTS, Verdict, describe_actor
 from robot_rl.acting.status import ActorStatus
 from robot_rl.control.interruptions import InterruptionWatch
 from robot_rl.core import signals
@@ -25,7 +25,8 @@ from robot_rl.nodes.common.supervision import state_file, supervisor_is_suspende
 from robot_rl.processes.job import Job
 
 _STATUS_SECONDS, _FLUSH_SECONDS = 0.5, 3.0
-_HEARTBEAT_SECONDS = 0.04  # during a reset, which ends when these stop
+_PERIODS = {"resetting": 0.04, "acting": 0.2}  # s. A reset ends when its statuses stop.
+_URGENT = ("phase", "start_seed", "message", "paused", "jogging", "practising", "awaits_push", "last")
 _CURVE_POINTS = 100
 _log = logging.getLogger("robot_rl.nodes")
 
@@ -83,32 +84,20 @@ class ActorNode(JobNode):
         return result | ({"updates": link.updates, "unsent": link.unsent} if link and self.job.in_fleet else {})
 
     def spin(self, seconds: float) -> None:
-        actor, requests, now = self._status, self._requests, self.clock.steady()
-        phase = "paused" if requests.paused and actor.phase == "resetting" else actor.phase  # which ends the reset
-        attempt, progress = actor.attempt, self._actor.progress
-        review = requests.review
-        last = review.last and {"index": review.last.index, "ending": review.last.ending, "verdicts": review.verdicts}
-        shown = (requests.paused, actor.awaits_push, last, attempt.operator, attempt.ending)
-        state = (phase, actor.start_seed, actor.message, self._robot.backward, shown)
-        period = _HEARTBEAT_SECONDS if actor.phase == "resetting" else _STATUS_SECONDS
+        actor, now = self._status, self.clock.steady()
+        shown = describe_actor(actor, self._requests, self._actor.progress)
+        # What changes at every step waits for the period.
+        attempt = [shown["episode"][key] for key in ("operator", "ending", "advice")]
+        state = (*(shown[key] for key in _URGENT), *attempt, self._robot.backward)
+        period = _PERIODS.get(actor.phase, _STATUS_SECONDS)
         if self._statuses and (state != self._published or now - self._published_at > period):
             self._published, self._published_at = state, now
-            status = {
-                "phase": phase,
-                "message": actor.message,
-                "start_seed": actor.start_seed,
+            status = shown | {
                 "backward": self._robot.backward,
                 "robot_minutes": self._actor.robot_seconds / 60,
                 "run_id": self.job.run_id,
                 "stamp": self.clock.stamp(),
                 "fault": self._actor.fault,
-                "paused": requests.paused,
-                "awaits_push": actor.awaits_push,
-                "verdicts": requests.verdicts,
-                "episode": vars(attempt),
-                "last": last,
-                "progress": progress.text,
-                "warnings": progress.warnings,
             }
             for publisher in self._statuses:
                 publisher.publish(messages.json_message(status))

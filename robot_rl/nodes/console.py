@@ -5,16 +5,19 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from sensor_msgs.msg import Joy
 
 from robot_rl.console import briefing, situation
 from robot_rl.console.browser import browser_routes
+from robot_rl.console.coaching import coach
 from robot_rl.console.library import Library
 from robot_rl.console.live import Live
 from robot_rl.console.playback import describe_views
 from robot_rl.console.server import Server
 from robot_rl.core import signals
 from robot_rl.core.errors import DataError
+from robot_rl.core.spec import OPERATOR_VIEW
 from robot_rl.core.state import CONSOLE
 from robot_rl.drivers.stick import TeleopSettings
 from robot_rl.nodes.common import messages
@@ -28,6 +31,7 @@ from robot_rl.processes.job import Job, arm_prefixes
 
 _LINGER_SECONDS = 10.0  # after the last page, so that a reload finds the node still there
 _ACTOR_SECONDS, _LEARNER_SECONDS = 2.0, 5.0  # of silence
+_OPTICAL = "_optical"
 _MAX_CALLBACKS = 200  # in one go, before the page's messages get their turn
 
 
@@ -38,20 +42,21 @@ class ConsoleNode(JobNode):
         super().__init__("console", job, context)
         prefixes, teleop = arm_prefixes(self.config), self.config.teleop
         # Before the subscriptions, as `JobNode.call` explains.
-        self._requests = Requests(self, self._stopped)
+        self._requests = Requests(self, self._stopped, lambda: self._actor.content.get("phase") == "needs_confirm")
         self._sticks = [self.create_publisher(Joy, f"{prefix}teleop/joy", JOY) for prefix in prefixes]
         # Another device's scales and frame are not the keyboard's.
         self._teleop = teleop if teleop.kind == "console" else TeleopSettings(kind="console")
-        self._arrivals = 0
+        self._arrivals, self._layout = 0, self.config.spec.layout
         self._arms = [ArmView(self, prefix, self._heard) for prefix in prefixes]
         self._actor, self._history, self._learner = (
             LatestStatus(self, topic, self._heard) for topic in ("actor/status", "actor/history", "learner/status")
         )
+        self._stores = episode_stores(job.folder) if job.folder else {}
         self._pictures, self._health = Pictures(self, self._heard), Health(self, self._heard)
 
     def run(self) -> dict[str, Any]:
         live = Live(self, len(self._arms), offers_driving=self.config.teleop.kind == "console")
-        library = Library(episode_stores(self.job.folder)) if self.job.folder else None
+        library = Library(self._stores) if self._stores else None
         browser = browser_routes(library) if library else []
         server = Server(inherited_address(), self._about(), [*live.routes, *browser])
 
@@ -69,7 +74,10 @@ class ConsoleNode(JobNode):
     def state(self) -> dict[str, Any]:
         controllers = [_recent(arm.controller, FRESH_SECONDS) for arm in self._arms]
         actor, learner = _recent(self._actor, _ACTOR_SECONDS), _recent(self._learner, _LEARNER_SECONDS)
-        ending = job_is_ending()
+        ending, arms = job_is_ending(), [arm.describe() for arm in self._arms]
+        if actor.get("phase") == "acting" and (intent := actor["episode"].get("intent")):
+            for arm, view, (_, columns) in zip(arms, self._arms, self._layout, strict=True):
+                arm["intent"] = view.in_base_axes(intent[columns.axes][:3])
         return {
             "control": situation.who_has_control(controllers, actor, ending)._asdict(),
             "offered": {} if ending else situation.offered(controllers, actor),
@@ -77,7 +85,9 @@ class ConsoleNode(JobNode):
             "actor": actor or None,
             "learner": {key: value for key, value in learner.items() if key not in ("received", "heard", "spec")}
             or None,
-            "arms": [arm.describe() for arm in self._arms],
+            "coach": coach(actor, self._history.content.get("streak", 0), learns=self.job.kind == "train"),
+            "arms": arms,
+            "directions": self._directions(),
             "pictures": self._pictures.fresh(),
             "nodes": self._health.describe(),
         }
@@ -95,6 +105,16 @@ class ConsoleNode(JobNode):
     async def ask(self, request: str, episode: int | None = None) -> str:
         return await self._requests.ask(request, episode)
 
+    def _directions(self) -> dict[str, list[list[float]]]:
+        """For each camera whose pose is known: where a push along x, y and z takes the tool, right and down in it."""
+        first = self._arms[0]
+        pushes = [self._teleop.shape(axes, first.pose)[:3] for axes in np.eye(6)[:3]]
+        return {
+            link.removesuffix(_OPTICAL): (pushes @ pose.rotation)[:, :2].round(2).tolist()
+            for link, pose in first.links.items()
+            if link.endswith(_OPTICAL)
+        }
+
     def _stopped(self) -> bool:
         return any(arm.controller.content.get("mode") == "stopped" for arm in self._arms)
 
@@ -104,7 +124,7 @@ class ConsoleNode(JobNode):
             return {}
         command = shlex.join(["robot-rl", "browse", f"path={self.job.folder}"])
         try:
-            return {"listing": library.listing(), "command": command}
+            return {"listing": library.listing(), "review": library.review(), "command": command}
         except DataError as error:
             return {"listing": {"episodes": [], "damaged": [str(error)]}, "command": command}
 
@@ -124,21 +144,21 @@ class ConsoleNode(JobNode):
     def _about(self) -> dict[str, Any]:
         config, task = self.config, self.config.task
         simulated = config.robot.kind == "twin" and task.scene is not None
-        return {
+        brief = {
             "name": task.name,
             "task": briefing.state_task(task.name, task.goal, task.twin_scene() if simulated else None),
             "ending": briefing.state_ending(config.reward_sources, simulated, task.max_steps / task.rate_hz),
+        }
+        return (briefing.TEACHING if self.job.kind == "teach" else brief) | {
             "period": config.spec.period,
             "is_device": config.teleop.kind == "console",
             "job": self.job.kind,
             "robot": config.robot.kind,
-            "episodes": self.job.folder is not None,
+            "episodes": bool(self._stores),
+            "operator_view": OPERATOR_VIEW if config.robot.kind == "twin" else None,
             "views": describe_views(config.spec),
             "max_steps": config.task.max_steps,
-            "arms": [
-                {"gripper": arm.gripper, "low": arm.workspace.low, "high": arm.workspace.high}
-                for arm in config.task.arms
-            ],
+            "arms": [{"gripper": arm.gripper} for arm in config.task.arms],
             "frame": self._teleop.frame,
         }
 

@@ -21,8 +21,8 @@ _CONTROLLER = {"stop": "controller/stop", "release": "controller/resume"}
 class Requests:
     """Calls services without blocking. Someone else spins the node. `stopped` says whether any controller is."""
 
-    def __init__(self, node: JobNode, stopped: Callable[[], bool]) -> None:
-        self._node, self._stopped = node, stopped
+    def __init__(self, node: JobNode, stopped: Callable[[], bool], awaits_confirmation: Callable[[], bool]) -> None:
+        self._node, self._stopped, self._awaits_confirmation = node, stopped, awaits_confirmation
         self._verdicts = node.create_client(SetParameters, named_actions.VERDICT_SERVICE)
         self._triggers = {name: [node.create_client(Trigger, f"operator/{name}")] for name in REQUESTS}
         for name, service in _CONTROLLER.items():
@@ -37,7 +37,9 @@ class Requests:
             return await self._continue()
         if request in VERDICTS and episode is not None:
             return named_actions.answer(await self._call(self._verdicts, named_actions.request(request, str(episode))))
-        if request in ("start", "confirm"):
+        if request == "jog":
+            return await self._jog()
+        if request in ("start", "confirm", "practise"):
             await self._trigger("resume")
         return await self._trigger(request)
 
@@ -53,14 +55,23 @@ class Requests:
 
     async def _continue(self) -> str:
         """End a stop that came while the actor waited, and then its wait. A stop that comes meanwhile stands."""
+        await self._release()
+        await self._trigger("start")
+        return await self._trigger("resume")
+
+    async def _jog(self) -> str:
+        """An actor that has met the stop ends it itself, and one that was already waiting does not."""
+        if self._stopped() and not self._awaits_confirmation():
+            await self._release()
+        return await self._trigger("jog")
+
+    async def _release(self) -> None:
         await self._trigger("release")
         deadline = self._node.clock.steady() + _ANSWER_SECONDS
         while self._stopped():  # an actor that had not heard of the release would ask for a confirmation
             if self._node.clock.steady() > deadline:
                 raise RobotError("The arm is still stopped.")
             await asyncio.sleep(_POLL_SECONDS)
-        await self._trigger("start")
-        return await self._trigger("resume")
 
     async def _trigger(self, name: str, insist: bool = False) -> str:
         """Every arm is asked, whatever becomes of the others."""

@@ -5,18 +5,23 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, WrenchStamped
+from numpy.typing import ArrayLike
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CompressedImage, Image, JointState
+from std_msgs.msg import String
 
+from robot_rl.console.arm_shapes import ArmShapes
 from robot_rl.console.playback import to_png
 from robot_rl.core.pose import Pose, norm
 from robot_rl.core.ros_images import to_rgb
-from robot_rl.core.spec import ARMS
+from robot_rl.core.spec import ARMS, OPERATOR_VIEW
 from robot_rl.nodes.common import messages
-from robot_rl.nodes.common.base import JobNode
+from robot_rl.nodes.common.base import LATCHED, JobNode
 from robot_rl.nodes.common.listeners import Latest, LatestStatus
+from robot_rl.processes.job import ARM_PREFIXES
 
 FRESH_SECONDS = 1.0
 _NODE_SECONDS = 3.5  # of silence on /diagnostics, which each node writes to once a second
@@ -29,7 +34,14 @@ class ArmView:
     """One arm's pose, force and controller."""
 
     def __init__(self, node: JobNode, prefix: str, heard: Callable[[], None]) -> None:
-        self._heard, self._limits = heard, node.config.safety.model_dump()
+        self._heard, self._robot, self._index = heard, node.config.robot, ARM_PREFIXES.index(prefix)
+        self._own_config = node.config.model_dump(mode="json")
+        self._target = Latest(node, PoseStamped, f"{prefix}target_pose", then=heard)
+        self._joints = Latest(node, JointState, f"{prefix}joint_states", then=heard)
+        self._description = Latest(node, String, f"{prefix}robot_description", LATCHED, self._description_callback)
+        self._shapes = ArmShapes("", "", "")
+        self.links: dict[str, Pose] = {}
+        """In the base frame, as of the last `describe`."""
         self._pose = Latest(node, PoseStamped, f"{prefix}current_pose", then=heard)
         self._wrench = Latest(node, WrenchStamped, f"{prefix}wrench", then=self._wrench_callback)
         self._forces: deque[float] = deque(maxlen=_PEAK_READINGS)
@@ -42,13 +54,29 @@ class ArmView:
 
     def describe(self) -> dict[str, Any]:
         """The force is the largest of the last few, so that a knock between two of the page's states is shown."""
-        limits, pose = self._config.content.get("safety", self._limits), self.pose  # a running cell's own apply
+        config, pose = self._config.content or self._own_config, self.pose  # a running cell's own limits apply
+        task, feels = config["task"], self._wrench.age < FRESH_SECONDS
+        joints = self._joints.message if self._joints.age < FRESH_SECONDS else JointState()
+        self.links = self._shapes.locate(dict(zip(joints.name, joints.position, strict=False)))
+        target = messages.to_pose(self._target.message.pose) if self._target.age < FRESH_SECONDS else None
         return {
-            "force": max(self._forces) if self._wrench.age < FRESH_SECONDS else None,
-            "max_force": limits["max_force"],
-            "stop_force": limits["stop_force"],
+            "force": max(self._forces) if feels else None,
+            "push": self.in_base_axes(messages.to_wrench(self._wrench.message)[:3]) if feels else None,
+            "max_force": config["safety"]["max_force"],
+            "stop_force": config["safety"]["stop_force"],
             "position": pose.position.tolist() if pose else None,
+            "target": target.position.tolist() if target else None,
+            "workspace": ((task.get("second_arm") or task) if self._index else task)["workspace"],
+            "shapes": self._shapes.shapes(self.links),
         }
+
+    def in_base_axes(self, vector: ArrayLike) -> list[float] | None:
+        """A (3,) vector that is given in the tool's axes."""
+        return (pose.rotation @ np.asarray(vector)).round(3).tolist() if (pose := self.pose) else None
+
+    def _description_callback(self) -> None:
+        self._shapes = ArmShapes(self._description.message.data, self._robot.base_frame, self._robot.tool_frame)
+        self._heard()
 
     def _wrench_callback(self) -> None:
         self._forces.append(norm(messages.to_wrench(self._wrench.message)[:3]))
@@ -63,7 +91,7 @@ class Pictures:
         self._topics = {
             f"view/{name}": Latest(node, Image, f"camera/{name}/image_raw", then=heard) for name in spec.cameras
         }
-        for source in set(map(spec.source_of, spec.cameras)):
+        for source in {OPERATOR_VIEW, *map(spec.source_of, spec.cameras)}:
             topic = f"camera/{source}/full/compressed"
             self._topics[f"camera/{source}"] = Latest(node, CompressedImage, topic, then=heard)
         self._packed: dict[str, tuple[object, bytes]] = {}

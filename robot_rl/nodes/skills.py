@@ -25,6 +25,7 @@ from robot_rl.settings.cell_tasks import OWN_TASK
 from robot_rl.skills.outcome import Outcome
 
 _POLL_SECONDS, _STATUS_SECONDS, _LINEAGE_SECONDS = 0.01, 0.2, 0.5
+_STARTED = Outcome("success", "It has started. skills/status will tell how it ends.")
 _log = logging.getLogger("robot_rl.nodes")
 
 
@@ -87,7 +88,7 @@ class SkillsNode(JobNode):
         self._front = PolledNode("skills_services", self.job, self.context)
         for name in server.chains:
             self._offer(f"skills/{name}/run", partial(server.run, name))
-            self._offer(f"skills/{name}/start", partial(server.run, name, lambda: self._reply(Outcome("success"))))
+            self._offer(f"skills/{name}/start", partial(server.run, name, lambda: self._reply(_STARTED)))
             self._offer(f"skills/{name}/reset", partial(server.reset, name))
         self._offer("skills/resume", server.resume)
         self._offer("skills/release", partial(self._hand_over, self._robot.release))

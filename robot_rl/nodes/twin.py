@@ -12,6 +12,7 @@ from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.arm_topics import ArmTopics
 from robot_rl.nodes.common.base import LATCHED, RELIABLE, JobNode, run_node
 from robot_rl.nodes.common.listeners import LatestStatus
+from robot_rl.nodes.twin_frames import TwinFrames
 from robot_rl.processes.job import Job, arm_prefixes
 from robot_rl.settings.cell_tasks import OWN_TASK, CellViews, camera_sources
 from robot_rl.settings.twins import build_twin
@@ -20,6 +21,7 @@ from robot_rl.twin.cameras import Cameras
 from robot_rl.twin.simulation import TICK
 
 _MAX_CATCH_UP = 5  # ticks; after a longer stall the lost time is dropped, so the arm never jumps
+_SHARP_TICKS = (2, 3)  # after the policy's frames, when its command has gone and the next frames are not near
 
 
 class TwinArmTopics(ArmTopics):
@@ -74,6 +76,8 @@ class TwinNode(JobNode):
         }
         self._out = {topic: self.create_publisher(kind, topic, RELIABLE) for topic, kind in topics.items()}
         self._arms = [TwinArmTopics(self, *arm) for arm in zip(self._twin.arms, arm_prefixes(job.config), strict=True)]
+        watched = job.has_operator and job.config.console.enabled and not robot.blank_cameras
+        self._frames = TwinFrames(self, self._twin, map(cell.source_of, self._views)) if watched else None
         self._episode, self._last_episode = self.create_publisher(String, "twin/episode", LATCHED), ""
         self._controller = LatestStatus(self, "controller/state", self._follow_selection)
         self._actor = LatestStatus(self, "actor/status") if self._two_way else None
@@ -89,6 +93,8 @@ class TwinNode(JobNode):
     def close(self) -> None:
         super().close()
         self._cameras.close()
+        if self._frames:
+            self._frames.close()
 
     def _follow_selection(self) -> None:
         """Between skills the last one's scene stays."""
@@ -113,6 +119,8 @@ class TwinNode(JobNode):
         self._publish_state(stamp)
         if self._ticks // self._ticks_per_frame > frames_before:
             self._publish_images(stamp)
+        elif self._frames and due == 1 and self._ticks % self._ticks_per_frame in _SHARP_TICKS:
+            self._frames.publish_next(stamp)
 
     def _publish_state(self, stamp: float) -> None:
         twin = self._twin

@@ -12,6 +12,7 @@ from robot_rl.console.address import Address
 from robot_rl.core.errors import ConfigError
 from robot_rl.data.episodes import EpisodeStore
 from robot_rl.processes.node_process import NodeProcess
+from robot_rl.runs.lineage import served_folders
 from robot_rl.runs.run_folder import RunFolder
 from robot_rl.settings.config import Config
 
@@ -89,6 +90,8 @@ def inherited_address() -> Address:
 
 
 def episode_stores(folder: Path) -> dict[str, EpisodeStore]:
-    """Those of a run folder, or a folder of episodes itself."""
+    """Those of a run folder or of served skills, or a folder of episodes itself."""
+    if skills := served_folders(folder):
+        return {skill.name: EpisodeStore(skill) for skill in skills}
     run = RunFolder(folder)
     return {"demos": run.demos, "episodes": run.episodes} if run.exists else {"episodes": EpisodeStore(folder)}

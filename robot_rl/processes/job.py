@@ -120,7 +120,7 @@ class Job(Settings):
     @property
     def has_operator(self) -> bool:
         """Whether it is one for which a person may want the console."""
-        return self.kind in ("train", "record", "trials", "cell", "serve")
+        return self.kind in ("train", "record", "trials", "cell", "serve", "teach")
 
     def for_node(self, name: str) -> "Job":
         """The job as one of `nodes` sees it. A controller or a reset has only its own arm's config and namespace."""

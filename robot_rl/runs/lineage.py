@@ -12,6 +12,7 @@ from robot_rl.core.errors import ConfigError
 from robot_rl.core.settings import Settings
 from robot_rl.data import container
 
+_FILE = "policies.json"
 _CopyName = Annotated[str, Field(pattern=r"^[0-9a-f]{20}\.onnx$")]
 
 
@@ -31,7 +32,7 @@ class Lineage:
     """The server and the commands `update` and `rollback` all change it, each under a lock."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._path = folder, folder / "policies.json"
+        self._folder, self._path = folder, folder / _FILE
 
     def begin(self, given: Path) -> None:
         """Go on with what has replaced this policy. Another policy begins a new line."""
@@ -91,6 +92,11 @@ class Lineage:
     def _write(self, policies: Policies) -> Policies:
         container.write_atomically(self._path, policies.model_dump_json(indent=2).encode() + b"\n")
         return policies
+
+
+def served_folders(out: Path) -> list[Path]:
+    """Each skill's, in the `out=` of `robot-rl serve`."""
+    return sorted(path.parent for path in out.glob(f"*/{_FILE}"))
 
 
 def _content_id(path: Path) -> str:

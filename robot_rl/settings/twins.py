@@ -2,6 +2,7 @@
 
 from robot_rl.core.errors import ConfigError
 from robot_rl.settings.config import Config
+from robot_rl.twin.cameras import aim_operator_view
 from robot_rl.twin.simulation import Twin
 
 
@@ -13,4 +14,5 @@ def build_twin(config: Config) -> Twin:
         raise ConfigError(f"This task moves a gripper, and the tool of task.scene={task.scene} has none.")
     for arm, its_task in zip(twin.arms, task.arms, strict=True):
         arm.require_reach(its_task.reset_workspace)
+    aim_operator_view(twin.model, task.workspace)
     return twin

@@ -13,7 +13,7 @@ from robot_rl.core.state import Command, Placement
 Waypoint = Sequence[Placement]
 """One for each arm."""
 
-_NEAR = (0.003, 0.05)  # m, rad
+_NEAR, _NEAR_ENOUGH = (0.003, 0.05), (0.006, 0.1)  # m, rad
 _GAIN, _PULL = 2.0, 0.5  # for each unit of the way left, and at most this share of a full action
 _STUCK_SECONDS = 0.5  # after which it pulls twice as hard, to overcome the joints' friction
 _WAYPOINT_SECONDS, _GRIPPER_SECONDS = 2.0, 0.8
@@ -47,11 +47,14 @@ class BackOut:
         goals = [each.pose for each in waypoint]
         for step in range(round(_WAYPOINT_SECONDS * self._spec.rate_hz / self._speed_scale)):
             poses = [self._robot.sense(arm)[0] for arm in range(len(goals))]
-            if not any(apart(pose, goal, _NEAR) for pose, goal in zip(poses, goals, strict=True)):
+            seconds = step * self._spec.period * self._speed_scale
+            # The tool may have got there under a push, against a surface that it now only touches.
+            near = _NEAR if seconds < 2 * _STUCK_SECONDS else _NEAR_ENOUGH
+            if not any(apart(pose, goal, near) for pose, goal in zip(poses, goals, strict=True)):
                 return True
             if self._called_off():
                 return False
-            effort = 1 if step * self._spec.period * self._speed_scale < _STUCK_SECONDS else 2
+            effort = 1 if seconds < _STUCK_SECONDS else 2
             targets = [_towards(*each, effort) for each in zip(poses, goals, self._scales, strict=True)]
             yield from self._command(targets, [None] * len(goals))
         return False

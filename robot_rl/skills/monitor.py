@@ -35,8 +35,8 @@ class Check(NamedTuple):
 CHECKS = {
     "dark": Check("camera", "The view {} is dark.", 1.5, 0.5, 0.5),
     "frozen": Check("camera", "The view {} stays the same while the arm moves.", 2.0, 2.0, 8.0),
-    "swapped": Check("camera", "The views {} look swapped.", 1.25, 1.5),
-    "moved": Check("camera", "The camera of the view {} has moved, or is covered.", 1.25, 0.2),
+    "swapped": Check("camera", "The views {} look swapped.", 1.2, 1.2),
+    "moved": Check("camera", "The camera of the view {} has moved, or is covered.", 1.25, 0.25),
     "colours": Check("unfamiliar", "The view {} is unlike training: a part may be missing, or another.", 2.2, 0.03),
     "still": Check("no_progress", "The tool has stood still for longer than in training.", 1.2, 0.95, 3.0),
 }

@@ -6,9 +6,11 @@ from functools import cache
 import mujoco
 import numpy as np
 
+from robot_rl.control.workspace import Box
 from robot_rl.core.errors import unknown_choice
 from robot_rl.core.frames import cut_view
-from robot_rl.core.spec import WHOLE_FRAME, CameraSpec
+from robot_rl.core.pose import norm
+from robot_rl.core.spec import OPERATOR_VIEW, WHOLE_FRAME, CameraSpec
 from robot_rl.core.state import Image
 from robot_rl.twin.appearance import OVERVIEW
 from robot_rl.twin.opengl import create_context
@@ -19,6 +21,7 @@ _OVERSAMPLING = 2  # which `halve` undoes: a real image is scaled down too, so i
 _ARM_GROUP = 2
 _SPARE_GEOMS = 200  # for clutter, sites and tendons
 _MAX_CROPPED_FRAME = 512  # pixels
+_VIEW_MARGIN = 0.01  # m
 
 
 class Cameras:
@@ -45,13 +48,25 @@ class Cameras:
         twin = self._twin
         if self._blank or not self._views:
             return {name: np.zeros(view.shape, np.uint8) for name, view in self._views.items()}
+        self._follow_look()
+        data = twin.seen()
+        return {
+            name: self._feed.deliver(name, _to_view(self._render(name, view, data), view))
+            for name, view in self._views.items()
+        }
+
+    def whole_frame(self, name: str) -> Image:
+        """What a view is cut from, before any noise."""
+        self._follow_look()
+        return np.ascontiguousarray(self._render(name, self._views[name], self._twin.seen()))
+
+    def _follow_look(self) -> None:
+        twin = self._twin
         if twin.look is not self._look:  # a new start
             self._look, self._feed = twin.look, Feed(twin.settings, twin.seed)
             if twin.settings.textured:
                 self._gl.make_current()
                 mujoco.mjr_uploadTexture(twin.model, self._context, twin.model.texture("surface").id)
-        data = twin.seen()
-        return {name: self._feed.deliver(name, self._render(name, view, data)) for name, view in self._views.items()}
 
     def _render(self, name: str, view: CameraSpec, data: mujoco.MjData) -> Image:
         model = self._twin.model
@@ -65,7 +80,7 @@ class Cameras:
         viewport, pixels = mujoco.MjrRect(0, 0, width, height), np.empty((height, width, 3), np.uint8)
         mujoco.mjr_render(viewport, self._scene, self._context)
         mujoco.mjr_readPixels(pixels, None, viewport, self._context)
-        return halve(pixels[::-1]) if view.crop == WHOLE_FRAME else cut_view(pixels[::-1], view)
+        return pixels[::-1]
 
     def intrinsics(self, name: str) -> tuple[float, float, float, float]:
         """fx, fy, cx and cy of the frame behind a view, as shares of its width and height."""
@@ -86,6 +101,19 @@ def check_views(model: mujoco.MjModel, views: dict[str, CameraSpec]) -> None:
     for source in (view.source or name for name, view in views.items()):
         if source not in known:
             raise unknown_choice("camera", source, known)
+
+
+def aim_operator_view(model: mujoco.MjModel, workspace: Box) -> None:
+    """Move that camera along its own axis and across it, until the workspace fills its picture."""
+    camera, backwards = model.camera(OPERATOR_VIEW), np.empty(3)
+    mujoco.mju_rotVecQuat(backwards, np.array([0.0, 0.0, 1.0]), camera.quat)
+    radius = norm(np.subtract(workspace.high, workspace.low)) / 2 + _VIEW_MARGIN
+    distance = radius / math.tan(math.radians(camera.fovy[0]) / 2)
+    camera.pos[:] = np.add(workspace.low, workspace.high) / 2 + distance * backwards
+
+
+def _to_view(frame: Image, view: CameraSpec) -> Image:
+    return halve(frame) if view.crop == WHOLE_FRAME else cut_view(frame, view)
 
 
 def halve(frame: Image) -> Image:

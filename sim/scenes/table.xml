@@ -14,5 +14,6 @@
     <geom name="table" type="box" size="0.6 0.5 0.02" pos="0.35 0 -0.02" rgba="0.72 0.68 0.6 1"/>
     <geom type="box" size="0.01 4 3" pos="-1.5 0 0" euler="0 0 -0.8" conaffinity="0" group="2" rgba="0.85 0.88 0.92 1"/>
     <camera name="overview" pos="1.0 -0.85 0.58" xyaxes="0.78 0.62 0 -0.17 0.215 0.96" fovy="42"/>
+    <camera name="operator_view" pos="0.8 -0.12 0.25" xyaxes="0.37 0.93 0 -0.42 0.17 0.89" fovy="40"/>
   </worldbody>
 </mujoco>

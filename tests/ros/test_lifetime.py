@@ -6,7 +6,7 @@ import signal
 from helpers import PATIENT, POINT_ARM, ROBOT_RL, SMALL_AGENT, WITH_PLUGINS, alive, unique_namespace, wait_for
 from probe import probing, swaying
 
-from robot_rl.cli.launch import LAUNCHED
+from robot_rl.core.signals import LAUNCHED
 from robot_rl.runs.run_folder import RunFolder
 
 ARM = [*POINT_ARM, "robot.attended=false", "camera=none", "teleop=none", *PATIENT]

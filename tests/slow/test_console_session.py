@@ -39,7 +39,7 @@ def test_a_newcomer_records_a_demo_takes_over_marks_a_result_and_stops_the_arm(p
     record = start("record", *CELL, "episodes=1", "out=demos")
     page.goto(console_url(record))
     shows(page, "Your turn")
-    expect(page.locator("#pictures .picture:not(.silent)")).to_have_count(2)
+    expect(page.locator("#pictures .picture:not(.silent)")).to_have_count(5)
     expect(page.locator("#time-left")).to_have_text("200 s")
     with page.context.new_page() as second:
         second.goto(page.url)

@@ -1,19 +1,26 @@
-// Each view as the policy gets it, after its camera's whole frame with the crops drawn on, where there is one.
+// Each camera's whole frame, with the crops and the keys' directions drawn on, and its views as the policy gets them.
 
-import { $, make, place } from "./dom.js";
+import { $, fill, make, place } from "./dom.js";
+
+const MIN_LENGTH = 0.3; // of an arrow: a shorter one points into the picture, and says little
+const ARROW_PERCENT = 20; // of the picture
 
 export class Cameras {
   #tiles = new Map();
+  #arrows = new Map();
 
-  constructor(views) {
-    for (const source of new Set(views.map((view) => view.source))) {
+  /** `operatorView` names a camera that only the operator has, if there is one. */
+  constructor(views, operatorView) {
+    for (const source of new Set([...views.map((view) => view.source), operatorView].filter(Boolean))) {
       const own = views.filter((view) => view.source === source);
-      const frame = this.#add(`camera/${source}`, `${source} · camera`);
-      frame.parentElement.hidden = true;
-      for (const view of own) {
-        place(frame.appendChild(make("div", "box", make("span", "", view.name))), view.crop);
-        this.#add(`view/${view.name}`, `${view.name} · ${view.width} × ${view.height}`);
-      }
+      const frame = this.#tile(`camera/${source}`, own.length ? source : "overview");
+      const insets = own.map((view) => this.#tile(`view/${view.name}`, `${view.name} · ${view.width} × ${view.height}`));
+      for (const view of own) place(frame.appendChild(make("div", "box", make("span", "", view.name))), view.crop);
+      this.#arrows.set(source, frame.appendChild(make("div", "arrows")));
+      frame.hidden = true;
+      const figure = make("figure", "", frame, make("div", "views", ...insets));
+      figure.hidden = !own.length;
+      $("pictures").append(figure);
     }
   }
 
@@ -24,8 +31,9 @@ export class Cameras {
     const canvas = tile.firstChild;
     if (canvas.width !== image.width || canvas.height !== image.height) {
       Object.assign(canvas, { width: image.width, height: image.height });
-      tile.parentElement.style.setProperty("--shape", image.width / image.height);
-      tile.parentElement.hidden = false;
+      const figure = tile.closest("figure");
+      if (tile.parentElement === figure) figure.style.setProperty("--shape", image.width / image.height);
+      tile.hidden = figure.hidden = false;
     }
     canvas.getContext("2d").drawImage(image, 0, 0);
     image.close();
@@ -36,9 +44,27 @@ export class Cameras {
     for (const [name, tile] of this.#tiles) tile.classList.toggle("silent", !names.includes(name));
   }
 
-  #add(name, label) {
+  /** `directions` has, for each camera, where x, y and z lead in its picture. `keys` has each axis's two keys. */
+  showKeys(directions, keys) {
+    for (const [source, element] of this.#arrows) {
+      const arrows = (directions[source] ?? []).flatMap(([right, down], axis) => {
+        if (Math.hypot(right, down) < MIN_LENGTH) return [];
+        const turn = Math.round(Math.atan2(down, right) * 10) / 10;
+        // Height has the outer ring, since it often lies along one of the others in a picture.
+        return keys[axis].map((key, side) => ({ key, turn: turn + side * Math.PI, ring: axis === 2 ? 1.8 : 1 }));
+      });
+      fill(element, arrows, ({ key, turn, ring }) => {
+        const arrow = make("kbd", "", key);
+        arrow.style.left = `${50 + ring * ARROW_PERCENT * Math.cos(turn)}%`;
+        arrow.style.top = `${50 + ring * ARROW_PERCENT * Math.sin(turn)}%`;
+        arrow.style.setProperty("--turn", `${turn}rad`);
+        return arrow;
+      });
+    }
+  }
+
+  #tile(name, label) {
     const tile = make("div", "picture silent", make("canvas"), make("span", "name", label));
-    $("pictures").append(make("figure", "", tile));
     this.#tiles.set(name, tile);
     return tile;
   }

@@ -3,11 +3,11 @@
 import { $, toast, write } from "./dom.js";
 import { play } from "./sounds.js";
 
-const KEYS = { Enter: "start", NumpadEnter: "start", KeyP: "pause" };
+const KEYS = { Enter: "start", NumpadEnter: "start", KeyP: "pause", KeyM: "jog" };
 ["success", "failure", "discard"].forEach((name, index) => {
   KEYS[`Digit${index + 1}`] = KEYS[`Numpad${index + 1}`] = name;
 });
-const CONTROLS = [...new Set(Object.values(KEYS))];
+const CONTROLS = [...new Set(Object.values(KEYS)), "practise"];
 const STARTS = { start: "Start", resume: "Resume", confirm: "Continue", release: "Continue", continue: "Continue" };
 // Each verdict's label for the episode under way, and for the last one.
 const VERDICTS = { success: ["Success"], failure: ["Failure", "Fail last"], discard: ["Discard", "Discard last"] };

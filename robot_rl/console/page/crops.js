@@ -1,9 +1,7 @@
 // An episode's views: on one side what is left of the camera's frame, to draw on; on the other what the policy gets.
 
-import { $, call, clamp, make, place, toast, write } from "./dom.js";
-
-const MIN_SIDE = 0.021; // of the camera's frame: a crop needs 0.02, after rounding
-const WHOLE = [0, 0, 1, 1];
+import { WHOLE, dragBoxes } from "./boxes.js";
+import { $, call, make, place, toast, write } from "./dom.js";
 
 /** An image that has one request under way at most, so that scrubbing never queues up frames, or a stop behind them. */
 function lazyImage() {
@@ -32,12 +30,12 @@ class View {
   #label = make("span", "name");
 
   constructor(view, crops, changed) {
-    Object.assign(this, { view, crops, changed });
+    Object.assign(this, { view, crops });
     // The part of the camera's frame that the picture to draw on shows.
     this.extent = view.video ? WHOLE : view.crop;
     const name = make("span", "name", `${view.source} · ${view.video ? "camera" : "as stored"}`);
     const source = make("div", "picture source", this.#source.image, this.#box, name);
-    source.onpointerdown = (event) => this.#drag(source, event);
+    dragBoxes(source, this.extent, (box) => ((crops[view.name] = box), changed(false)), () => changed(true));
     this.element = make("div", "view", source, make("div", "picture effect", this.#effect.image, this.#label));
   }
 
@@ -51,28 +49,6 @@ class View {
     this.#box.hidden = !drawn && String(crop) === String(this.extent);
     place(this.#box, (drawn ?? crop).map((at, i) => (i % 2 ? (at - top) / (bottom - top) : (at - left) / (right - left))));
     write(this.#label, `${drawn ? "new crop" : name} · ${width} × ${height}`);
-  }
-
-  #drag(source, down) {
-    const [left, top, right, bottom] = this.extent;
-    const bounds = source.getBoundingClientRect();
-    const share = (at, low, high) => clamp(Number((low + at * (high - low)).toFixed(3)), low, high);
-    const point = ({ clientX, clientY }) => [
-      share((clientX - bounds.left) / bounds.width, left, right),
-      share((clientY - bounds.top) / bounds.height, top, bottom),
-    ];
-    const [x0, y0] = point(down);
-    source.setPointerCapture(down.pointerId);
-    source.onpointermove = (event) => {
-      const [x1, y1] = point(event);
-      if (Math.min(Math.abs(x1 - x0), Math.abs(y1 - y0)) < MIN_SIDE) return;
-      this.crops[this.view.name] = [Math.min(x0, x1), Math.min(y0, y1), Math.max(x0, x1), Math.max(y0, y1)];
-      this.changed(false);
-    };
-    source.onlostpointercapture = () => {
-      source.onpointermove = null;
-      this.changed(true);
-    };
   }
 }
 

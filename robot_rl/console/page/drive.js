@@ -77,6 +77,12 @@ export class Drive {
     write($("drive-hint"), hint);
   }
 
+  /** For x, y and z, the key that pushes along it and the one that pushes against it. */
+  get keys() {
+    const key = (axis, sign) => Object.keys(KEYS).find((code) => KEYS[code][0] === axis && KEYS[code][1] === sign).slice(3);
+    return [0, 1, 2].map((axis) => [1, -1].map((sign) => key(axis, sign * this.#signs[axis])));
+  }
+
   /** Where an operator stands at one robot says nothing of another. */
   get #place() {
     return `drive/${this.#about.robot}/${this.#about.name}`;

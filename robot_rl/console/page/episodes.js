@@ -10,6 +10,7 @@ const FRAME_KEYS = { ArrowLeft: -1, ArrowRight: 1 };
 const FIELD_KEYS = { "/": "search", n: "note" };
 
 const path = (row) => `episodes/${encodeURIComponent(row.id)}`;
+const showReview = (sentences) => fill($("review"), sentences, (text) => make("li", "", text));
 
 function applies(verdict, row) {
   if (row.discarded) return verdict === "restore";
@@ -46,11 +47,12 @@ export class Episodes {
   }
 
   /** The job's last listing stays on the page. `command` opens the same episodes again. */
-  finish(listing, command) {
+  finish({ listing, review = [], command }) {
     this.#farewell = `The job has finished. To play or mark its episodes, run: ${command}`;
     this.setShown(false);
     $("playback").hidden = $("timeline").hidden = true;
     this.#take(listing);
+    showReview(review);
   }
 
   /** One after the other, so that an old listing never replaces a newer one. */
@@ -61,7 +63,10 @@ export class Episodes {
   }
 
   #refresh() {
-    return this.#inTurn(async () => this.#take(await call("episodes")));
+    return this.#inTurn(async () => {
+      this.#take(await call("episodes"));
+      call("review").then(showReview, () => {}); // it reads every demo, which the list must not wait for
+    });
   }
 
   #take({ episodes, damaged }) {

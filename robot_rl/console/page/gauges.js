@@ -8,10 +8,8 @@ const NEAR = 0.7; // of the limit
 export class Gauges {
   #forces;
   #axes;
-  #arms;
 
   constructor(arms) {
-    this.#arms = arms;
     this.#forces = arms.map((_, index) => {
       const [value, limits, meter] = [make("span"), make("small"), make("div", "meter", make("i"))];
       const title = make("h3", "", index ? "Second arm" : "Force");
@@ -33,7 +31,7 @@ export class Gauges {
       meter.firstChild.style.width = `${Math.round(100 * clamp((LIMIT_AT * force) / limit))}%`;
       meter.dataset.level = force > limit ? "over" : force > NEAR * limit ? "near" : "low";
     });
-    const { low, high } = this.#arms[chosen];
+    const { low, high } = arms[chosen].workspace;
     this.#axes.forEach(({ dot, value }, axis) => {
       const metres = arms[chosen].position?.[axis] ?? null;
       dot.hidden = metres === null;

@@ -7,6 +7,7 @@ import { $, fill, legend, make, percent, showEnding, toast, write } from "./dom.
 import { Drive } from "./drive.js";
 import { Gauges } from "./gauges.js";
 import { Link } from "./link.js";
+import { Scene } from "./scene.js";
 import { play, setUpSounds } from "./sounds.js";
 
 const VALUE_SECONDS = 3;
@@ -31,6 +32,7 @@ export class Live {
   #gauges;
   #controls;
   #drive;
+  #scene = new Scene();
   #history = {};
   #values = { at: -Infinity, updates: [], means: [] };
   #heard = {};
@@ -49,9 +51,10 @@ export class Live {
     const send = (message) => link.send(message);
     this.#controls = new Controls(send, () => this.#drive.release());
     this.#drive = new Drive(about, send, this.#controls);
-    this.#cameras = new Cameras(about.views);
+    this.#cameras = new Cameras(about.views, about.operator_view);
     this.#gauges = new Gauges(about.arms);
-    $("critic").hidden = ["record", "trials"].includes(about.job);
+    $("critic").hidden = about.job !== "train";
+    $("practise").hidden = about.job !== "record";
     write($("task"), about.task);
     write($("task-ending"), about.ending);
     setUpSounds();
@@ -67,6 +70,11 @@ export class Live {
     this.#showHealth(state);
     this.#gauges.show(state.arms, this.#drive.arm);
     this.#cameras.showFresh(state.pictures);
+    this.#cameras.showKeys(state.driving ? state.directions : {}, this.#drive.keys);
+    this.#scene.show(state.arms[this.#drive.arm]);
+    write($("coach"), state.coach.text);
+    $("coach").classList.toggle("urgent", state.coach.urgent);
+    this.#sound("coach", state.coach.text, state.coach.urgent && "waiting");
   }
 
   #showLost(ended) {
@@ -94,10 +102,11 @@ export class Live {
     const episode = actor && actor.episode.index !== null ? actor.episode : null;
     const training = !actor?.progress && this.#history.episodes;
     write($("episode"), episode ? String(episode.index) : "–");
-    write($("step"), episode ? `${episode.steps} / ${this.#about.max_steps}` : "–");
+    write($("step"), episode && !actor.practising ? `${episode.steps} / ${this.#about.max_steps}` : "–");
     const runs = episode && !episode.ending;
     const stepsLeft = this.#about.max_steps - (runs ? episode.steps : 0);
-    write($("time-left"), runs || actor?.awaits_push ? `${Math.ceil(stepsLeft * this.#about.period - 1e-6)} s` : "–");
+    const timed = (runs || actor?.awaits_push) && !actor.practising;
+    write($("time-left"), timed ? `${Math.ceil(stepsLeft * this.#about.period - 1e-6)} s` : "–");
     write($("minutes"), actor ? actor.robot_minutes.toFixed(1) : "–");
     write($("progress-name"), training ? "Alone in a row" : "Progress");
     write($("progress"), training ? String(this.#history.streak) : actor?.progress || "–");

@@ -1,14 +1,15 @@
 import { $, call, toast, write } from "./dom.js";
 import { Episodes } from "./episodes.js";
+import { Guide } from "./guide.js";
 import { Live } from "./live.js";
 
-const JOBS = { train: "Training", record: "Recording", trials: "Trials", cell: "Cell", browse: "Episode browser" };
+const JOBS = { train: "Training", record: "Recording", trials: "Trials", cell: "Cell", serve: "Serving", teach: "Teaching", guide: "Guide", browse: "Episode browser" };
 
 const about = await call("about").catch((error) => {
   toast(`${error.message} Reload the page.`, true);
   throw error;
 });
-const running = about.job !== "browse";
+const running = !["browse", "guide"].includes(about.job);
 const episodes = about.episodes && new Episodes();
 
 function showTab(chosen) {
@@ -28,5 +29,6 @@ $("tabs").hidden = !(running && episodes);
 for (const tab of ["live", "episodes"]) $(`tab-${tab}`).onclick = () => showTab(tab);
 // A button that kept the focus after a click would be pressed again by Enter.
 addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
-showTab(running ? "live" : "episodes");
-if (running) new Live(about, ({ listing, command }) => listing && episodes.finish(listing, command));
+if (about.job === "guide") new Guide();
+else showTab(running ? "live" : "episodes");
+if (running) new Live(about, (farewell) => farewell.listing && episodes.finish(farewell));

@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, String
 from std_srvs.srv import Trigger
 
+from robot_rl.acting.operator_requests import OperatorRequests, describe_actor
+from robot_rl.acting.status import ActorStatus, JobProgress
 from robot_rl.control.action import action_to_gripper, action_to_target, press_to_action, stick_to_action
+from robot_rl.control.axis_hold import AxisHold
 from robot_rl.core.errors import ConfigError, RobotError, RobotRLError
 from robot_rl.core.pose import Array, Pose, limit_norm, norm
 from robot_rl.core.scene import Move
@@ -16,12 +19,13 @@ from robot_rl.jobs.teaching import STEPS, Mark
 from robot_rl.nodes.client.frames import FrameListener
 from robot_rl.nodes.client.session import Session
 from robot_rl.nodes.common import messages
-from robot_rl.nodes.common.base import RELIABLE
+from robot_rl.nodes.common.base import LATCHED, RELIABLE
 from robot_rl.nodes.common.listeners import ArmListener, LatestStatus, listen_to_teleop
 from robot_rl.nodes.common.truth import TruthListener
 
 _REACH, _TURN, _SPEED_SCALE = 0.3, 1.0, 0.2  # m and rad from where the arm stands; share of full speed
 _FRESH_SECONDS, _SCRIPT_SECONDS, _SCRIPT_TOLERANCE = 0.5, 20.0, 0.005
+_STATUS_SECONDS = 0.2
 _log = logging.getLogger("robot_rl.nodes")
 
 
@@ -40,6 +44,11 @@ class Teacher:
         self._commands = session.create_publisher(PoseStamped, "command/pose", RELIABLE)
         self._grips = session.create_publisher(Float64MultiArray, "command/gripper", RELIABLE)
         self._scripted, self._steered = self._config.teleop.kind == "simulated", self._config.teleop.kind != "none"
+        self._status, self._progress = (
+            ActorStatus(phase="between" if self._scripted else "needs_confirm"),
+            JobProgress(),
+        )
+        self._hold = AxisHold(self._config.task.action_scale)
         self._confirmed, self._opening, self._stop_reason = False, 1.0, ""
         self._teleop.on_press = lambda requests, grips: self._confirm() if "confirm" in requests and not grips else None
 
@@ -50,9 +59,14 @@ class Teacher:
         if self._steered:
             self._take_control()
         session.offer("operator/confirm", self._confirm)
+        session.offer("operator/resume", lambda: None)  # the console asks for it before each confirmation
+        statuses = session.create_publisher(String, "actor/status", LATCHED)
+        session.create_timer(_STATUS_SECONDS, lambda: statuses.publish(messages.json_message(self._describe())))
         marks: dict[str, Mark] = {}
         twin = TruthListener(session) if self._scripted else None
         for name, place in STEPS.items():
+            self._progress.text = f"place {len(marks) + 1} of {len(STEPS)}"
+            self._status.message = f"Guide the tool to {place}."
             if twin:
                 _log.info("A script guides the twin to %s.", place)
                 self._follow_script(name, twin)
@@ -77,6 +91,11 @@ class Teacher:
             except RobotError as error:
                 _log.warning("%s", error)
 
+    def _describe(self) -> dict[str, Any]:
+        """To the console, the teacher is an actor that waits for a confirmation. It cannot pause or jog."""
+        status = describe_actor(self._status, OperatorRequests(self._status), self._progress)
+        return status | {"paused": None, "jogging": None, "robot_minutes": 0.0, "stamp": self._session.clock.stamp()}
+
     def _silent(self) -> list[str]:
         return [topic.topic for topic in (*self._arm.topics, *self._frames.topics) if topic.age > _FRESH_SECONDS]
 
@@ -93,7 +112,8 @@ class Teacher:
             lambda: ["controller/state"] if self._controller.content.get("mode", "waiting") == "waiting" else []
         )
         if not self._scripted:
-            session.wait_for(lambda: [] if self._teleop.alive else ["teleop/joy"])
+            # A page reports only while it has the focus, and may not be open yet.
+            session.wait_for(lambda: [] if self._teleop.alive or config.teleop.kind == "console" else ["teleop/joy"])
             session.create_timer(config.spec.period / 2, self._steer)
 
     def _steer(self) -> None:
@@ -103,7 +123,9 @@ class Teacher:
         self._stop_reason = reason
         self._press(stick.grip)
         if stick.active:
-            self._push(stick.axes)
+            self._push(self._hold.steady(stick.axes, self._arm.state().pose))
+        else:
+            self._hold.release()
 
     def _press(self, grip: str) -> None:
         if (opening := action_to_gripper(press_to_action(grip, self._opening))) is not None:
