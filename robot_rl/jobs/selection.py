@@ -62,9 +62,11 @@ class PolicySelection:
             return newest
         tests = self._tests(infos)
         best, latest = self._record(infos, self._best), evidence.record_of(tests, self._force_limit)
+        first = self._first or self._best  # which a resumed run may still have been handing over
+        if self._nothing_beats(tests, first, best):
+            return first
         if best.trials >= _MIN_TESTS and best.lower_bound > latest.lower_bound:
             return self._best
-        first = self._first or self._best  # which a resumed run may still have been handing over
         return first if self._leads_later_policies(tests, first) else newest
 
     def summary(self, infos: Sequence[EpisodeInfo], handed_over: Weights, learner_behind: bool) -> dict[str, Any]:
@@ -87,6 +89,15 @@ class PolicySelection:
     @property
     def _ends_by_streak(self) -> bool:
         return self._config.stop.robot_minutes is None and self._config.agent.method != "rl100"
+
+    def _nothing_beats(self, tests: Sequence[EpisodeInfo], first: Weights, best: Record) -> bool:
+        """Where learning has not helped, the best of many records is likely luck, unless it clearly beats the first.
+
+        An intervention may have cut short a test that would have succeeded, so such a run's failures prove less.
+        """
+        before, latest = self._own_record(tests, first.version), evidence.record_of(tests, self._force_limit)
+        unaided = not any(info.takeover_steps for info in tests)
+        return unaided and evidence.has_not_helped(before, latest) and best.lower_bound < before.rate
 
     def _leads_later_policies(self, tests: Sequence[EpisodeInfo], first: Weights) -> bool:
         """The burden of proof is on learning: the first policy needs no least number of tests."""

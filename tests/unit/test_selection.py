@@ -59,3 +59,12 @@ def test_the_policy_called_reliable_drove_the_whole_streak():
     version, infos, _ = train(lambda version: version > 10, 200, "stop.streak=30")
     assert len(infos) < 200
     assert {info.policy_version for info in infos[-30:]} == {version}
+
+
+def test_a_lucky_stretch_is_not_preferred_to_a_clone_that_learning_never_beat():
+    clones = iter([True, True, True, False, True, False])
+
+    def works(version):
+        return next(clones) if version == 0 else version % 4 == 1 or 30 < version < 42
+
+    assert train(works, 100, "stop.robot_minutes=5")[0] == 0
