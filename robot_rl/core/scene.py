@@ -88,10 +88,6 @@ class Scene(ABC):
     def distance(self, truth: Truth) -> float:
         """The distance left through all stages, in m. The operator takes over when it grows, or does not shrink."""
 
-    def shares_model(self, other: "Scene") -> bool:
-        """Whether one twin can stage both."""
-        return (self.model, self.tool) == (other.model, other.tool)
-
     def update_memory(self, truth: Truth) -> Memory:
         """The next `truth.memory`. It is called every 0.02 s."""
         return truth.memory
@@ -103,3 +99,8 @@ class Scene(ABC):
     def colours(self, truth: Truth) -> Colours:
         """Those that depend on the episode, such as a lamp's."""
         return {}
+
+
+def share_model(one: Scene, other: Scene) -> bool:
+    """Whether one twin can stage both."""
+    return (one.model, one.tool) == (other.model, other.tool)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from robot_rl.core.errors import ConfigError, DataError
+from robot_rl.core.scene import share_model
 from robot_rl.runs.policies import find_policy
 from robot_rl.runs.skills import with_own_detector
 from robot_rl.settings.cell_tasks import OWN_TASK, on_cell, require_same_arms
@@ -25,6 +26,6 @@ def chained_tasks(config: Config) -> dict[str, Config]:
         trained = load_config([], found.config, runs_code_of=("task", "reward"))
         tasks[path] = later = on_cell(config, with_own_detector(found, trained))
         require_same_arms(config, later, f"task.after={path}")
-        if config.robot.kind == "twin" and not config.task.twin_scene().shares_model(later.task.twin_scene()):
+        if config.robot.kind == "twin" and not share_model(config.task.twin_scene(), later.task.twin_scene()):
             raise ConfigError(f"task.after={path} has another scene than task={config.task.name}, and a twin has one.")
     return tasks

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 
 from robot_rl.core.errors import ConfigError
+from robot_rl.core.scene import share_model
 from robot_rl.core.settings import describe_differences
 from robot_rl.core.spec import CameraSpec
 from robot_rl.drivers.settings import SourceSettings
@@ -51,7 +52,7 @@ def warn_of_other_scenes(cell: Config, tasks: Tasks) -> None:
     if cell.robot.kind != "twin":
         return
     for config in tasks.values():
-        if not cell.task.twin_scene().shares_model(config.task.twin_scene()):
+        if not share_model(cell.task.twin_scene(), config.task.twin_scene()):
             _log.warning(
                 "A twin holds one scene, that of task=%s. The parts of task=%s are not in it.",
                 *(cell.task.name, config.task.name),

@@ -10,7 +10,7 @@ import numpy as np
 
 from robot_rl.core.errors import ConfigError, unknown_choice
 from robot_rl.core.pose import Array, Pose
-from robot_rl.core.scene import Memory, Scene, Truth
+from robot_rl.core.scene import Memory, Scene, Truth, share_model
 from robot_rl.core.spec import Gains
 from robot_rl.twin.appearance import SURFACE_ASSETS, Appearance
 from robot_rl.twin.arm import TwinArm, arm_motors
@@ -55,7 +55,7 @@ class Twin:
 
     def adopt(self, scene: Scene) -> None:
         """Judge and lay out by this scene from now on. Nothing moves. One of another model never succeeds."""
-        self._lacks_parts = not self.scene.shares_model(scene)
+        self._lacks_parts = not share_model(self.scene, scene)
         if self._lacks_parts:
             return
         self.scene = checked(scene)

@@ -17,7 +17,8 @@ from robot_rl.settings.keys import GROUPS, known_keys
 from robot_rl.settings.loading import CONFIG_FOLDER
 
 RECORD = Path(__file__).with_suffix(".txt")
-_HELPERS = {"offer": "service {} Trigger", "LatestStatus": "topic {} String"}  # they take no type
+# They take no type.
+_HELPERS = {"offer": "service {} Trigger", "_offer": "service {} Trigger", "LatestStatus": "topic {} String"}
 
 
 def recorded():

@@ -15,6 +15,7 @@ import yaml
 from helpers import ROOT
 from manual import PAGES, blocks
 
+import robot_rl
 from robot_rl.cli.main import COMMANDS
 from robot_rl.data.importing.topic_map import TopicMap
 from robot_rl.settings.keys import is_known
@@ -27,12 +28,20 @@ def test_the_other_commands_use_keys_that_exist():
     for _, command, *arguments in map(shlex.split, lines):
         assert command in COMMANDS
         own = ["out", "path", "policy", "run_dir", "demos", "topics", "success", "init", "data", "base"]
-        split_paths([each for each in arguments if "=" in each], own)
+        split_paths([each for each in arguments if "=" in each and not each.startswith("skills.")], own)
 
 
 def test_the_python_example_runs():
-    (code,) = blocks("python")
+    (code,) = [block for block in blocks("python") if "make_env" in block]
     assert subprocess.check_output([sys.executable, "-c", code], text=True, timeout=60) == "(18,) False\n"
+
+
+def test_the_other_python_examples_use_methods_that_exist():
+    code = "".join(blocks("python"))
+    for variable, kind in (("skills", robot_rl.SkillClient), ("skill", robot_rl.Skill)):
+        methods = re.findall(rf"\b{variable}\.(\w+)\(", code)
+        assert methods
+        assert all(hasattr(kind, method) for method in methods)
 
 
 @pytest.mark.parametrize("text", blocks("yaml"), ids=lambda text: text.split()[:2][-1])

@@ -1,5 +1,6 @@
 """The success classifier: collecting, training, its threshold, and its life as a reward."""
 
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -86,6 +87,12 @@ def test_a_run_keeps_its_classifier_and_is_scored_by_ground_truth(trained, cli, 
         "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True, timeout=60)
+
+    # The exported file alone is enough.
+    (tmp_path / "shipped/policy.onnx").rename(tmp_path / "alone.onnx")
+    for folder in ("run", "shipped"):
+        shutil.rmtree(tmp_path / folder)
+    assert cli("eval", "policy=alone.onnx", "episodes=1", "reward.frames=100")["successes"] == 0
 
 
 def scored(labels, scores):
