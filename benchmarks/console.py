@@ -1,4 +1,4 @@
-"""The control period of `train` while its console is open in Chromium, on the same cores."""
+"""The control period of `train` while its console is open in Chromium, with its 3D view, on the same cores."""
 
 import os
 import shutil
@@ -58,6 +58,7 @@ def measure(seed: int) -> dict[str, Any]:
             live = time.time()
             page.keyboard.press("t")
             page.wait_for_selector("#curves svg")
+            page.wait_for_selector("#scene-view:visible")
             node = int(train.wait_for_log(r"console's node runs as process (\d+)")[1])
 
             def counts() -> list[float]:

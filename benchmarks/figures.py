@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+import hardware  # noqa: F401 - it puts the tests' helpers on the path
 import numpy as np
 from commands import RESULTS, ROOT
 from PIL import Image
@@ -33,6 +34,28 @@ def draw_twin() -> None:
 def draw_comparison() -> None:
     (study,) = load_studies(RESULTS / "headline")
     learning_curves(study).savefig(ROOT / "docs" / "comparison.png", dpi=100)
+
+
+def draw_guide() -> None:
+    """After the twin's script has taught the task."""
+    from browsing import chromium, console_url, new_page
+    from helpers import Command
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        chromium() as browser,
+        new_page(browser, {"width": 1060, "height": 1180}) as page,
+    ):
+        guide = Command(Path(folder), "guide", "out=my_skill")
+        try:
+            page.goto(console_url(guide))
+            page.click("#step-teach .run")
+            picture = page.locator("#step-crops .picture").first
+            picture.drag_to(picture, source_position={"x": 35, "y": 60}, target_position={"x": 185, "y": 210})
+            page.wait_for_selector("#step-crops .chip:text('Done')")
+            page.screenshot(path=ROOT / "docs" / "guide.png")
+        finally:
+            guide.stop()
 
 
 def draw_tasks(tasks: Sequence[str] = (*TASKS, *YARDSTICKS)) -> None:
@@ -64,4 +87,5 @@ def render_demo(task: str) -> tuple[list[np.ndarray], list[list[np.ndarray]]]:
 if __name__ == "__main__":
     draw_twin()
     draw_comparison()
+    draw_guide()
     draw_tasks()

@@ -156,6 +156,12 @@ def thousand_calls(seed: int) -> dict[str, Any]:
     return {"reasons": dict(reasons), "attempts": attempts, "memory": memory, "failures": failures[:20]}
 
 
+def thousand_calls_in_lockstep(seed: int) -> dict[str, Any]:
+    """On simulated time, where no other work on the machine can stall a node."""
+    with lockstep_cell(f"skills.peg={peg(seed)}", "serve.retries=1") as cell:
+        return {"reasons": call_often(cell, "peg", 1000)}
+
+
 def chain(seed: int) -> dict[str, Any]:
     pick = exported("pick", seed, 10, "task=peg_pick")
     place = exported("place", seed, 10, "task=peg_place", f"task.after={pick}")
@@ -194,6 +200,7 @@ BENCHMARKS: dict[str, Callable[[int], dict[str, Any]]] = {
     "skill_monitor_rough": partial(monitor, "twin_rough"),
     "skill_latency": latency,
     "skill_calls": thousand_calls,
+    "skill_calls_in_lockstep": thousand_calls_in_lockstep,
     "skill_chain": chain,
     "skill_win_back": win_back,
 }

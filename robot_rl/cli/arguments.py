@@ -14,6 +14,7 @@ from robot_rl.settings.config import Config
 from robot_rl.settings.loading import load_config, split_paths
 
 TRAINING_KEYS = ("agent", "stop", "log", "fleet", "demo_episodes", "eval_episodes")
+_ONLY_FOR = {"serve": ["serve"], "min_success": ["eval", "deploy", "accept"]}
 
 
 def required(paths: Mapping[str, Path], key: str, meaning: str) -> Path:
@@ -27,7 +28,8 @@ def refuse_unused(command: str, overrides: Sequence[str], unused: Sequence[str],
     """A key that a command would ignore is a mistake worth hearing about."""
     for override in overrides:
         key = override.partition("=")[0]
-        if key.partition(".")[0] in unused:
+        section = key.partition(".")[0]
+        if section in unused or command not in _ONLY_FOR.get(section, [command]):
             raise ConfigError(f"robot-rl {command} does not use '{key}'. {hint}".strip())
 
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from robot_rl.cli.arguments import TRAINING_KEYS, load_ros_config, required
@@ -22,9 +23,10 @@ _log = logging.getLogger(__name__)
 def run(arguments: Sequence[str]) -> dict[str, Any]:
     paths, overrides = split_paths(arguments, ["out"])
     out = required(paths, "out", "the folder for the task, the demos, the run and the skill")
-    config = load_ros_config("guide", overrides, ["serve", "min_success"])
+    config = load_ros_config("guide", overrides, [])
     if out.is_file():
         raise ConfigError(f"out={out} is a file, not a folder.")
+    out = out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out  # as one would type it
     training = [key for key in overrides if key.partition("=")[0].partition(".")[0] in TRAINING_KEYS]
     others = [key for key in overrides if key not in training and not key.startswith("console.port=")]
     lock_folder(out, "guiding in")

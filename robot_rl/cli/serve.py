@@ -43,9 +43,9 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
 
 def plan(arguments: Sequence[str]) -> tuple[Job, dict[str, Path]]:
     """The job, and each skill's policy. Nothing is written."""
-    policies, chains = _skills([each for each in arguments if each.startswith(_PREFIX)])
     paths, overrides = split_paths([each for each in arguments if not each.startswith(_PREFIX)], ["out"])
-    refuse_unused("serve", overrides, [*TRAINING_KEYS, "episodes", "min_success"])
+    refuse_unused("serve", overrides, [*TRAINING_KEYS, "episodes"])
+    policies, chains = _skills([each for each in arguments if each.startswith(_PREFIX)])
     own = {name: _configure(path, overrides) for name, path in policies.items()}
     cell = cell_tasks.fullest(own)
     cell = cell.model_copy(

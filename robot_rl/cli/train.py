@@ -41,7 +41,6 @@ def _train(arguments: Sequence[str], imported: ExitStack) -> dict[str, Any]:
     arguments = [re.sub(r"^\+*base=(?=.)", "agent.base.policy=", each) for each in arguments]
     pairs, overrides = split_path_pairs(arguments, ("run_dir", "demos", "init", "data", "base"))
     refuse_unused("train", overrides, ["episodes"], "Did you mean demo_episodes, eval_episodes or stop.robot_minutes?")
-    refuse_unused("train", overrides, ["min_success", "serve"])
     paths = dict(pairs)
     plan = plan_run(paths, overrides, ["agent=iql"] if "data" in paths and not _has_policy(paths, overrides) else [])
     config = with_attendant(plan.config, overrides)

@@ -36,7 +36,7 @@ def run_policies(command: str, arguments: Sequence[str], episodes: int) -> dict[
     pairs, overrides = split_path_pairs(arguments, ["policy", "out"])
     paths, given = dict(pairs), [path for key, path in pairs if key == "policy"]
     others = [each for each in overrides if not each.startswith("agent.nudge=")]
-    refuse_unused(command, others, [*TRAINING_KEYS, "serve"])
+    refuse_unused(command, others, TRAINING_KEYS)
     required(paths, "policy", "a run folder or a policy file")
     if len(given) > (limit := _MAX_POLICIES if command == "eval" else 1):
         raise ConfigError(f"robot-rl {command} takes at most {limit} policy=, not {len(given)}.")

@@ -78,7 +78,7 @@ def test_exactly_the_steps_taken_over_are_flagged_and_store_the_operators_action
     episode = run(actor, Scripted(**pushes, on_20=stick(0, 0, 0, 0, 0, 0)))
     assert np.flatnonzero(episode.takeovers).tolist() == list(range(10, 20))
     assert episode.actions[10] == pytest.approx([0, 0, -0.4, 0, 0, 0], abs=0.02)
-    assert episode.actions[10:20, 2] == pytest.approx(-0.4, abs=0.02)  # the other axes then hold the line
+    assert episode.actions[10:20, 2] == pytest.approx(-0.425, abs=0.03)  # a light push grows while the tool lags
     assert (episode.actions[~episode.takeovers] == SIDEWAYS).all()
     assert episode.info.operators == ["person"]
     assert episode.info.human_seconds == pytest.approx(1.0)

@@ -41,7 +41,7 @@ def take_over(actor, robot):
     """An episode in which a stick moves and turns the tool on steps 10 to 19."""
 
     def action(step):
-        axes = [0.3, -0.2, 0.4, 0.2, -0.3, 0.5] if 10 <= step < 20 else [0] * 6
+        axes = [0.6, -0.5, 0.5, 0.2, -0.3, 0.5] if 10 <= step < 20 else [0] * 6
         robot.arms[0].teleop.report("person", axes, robot.clock.stamp())
         return [0.4, 0, 0, 0, 0, 0.5]
 

@@ -44,7 +44,7 @@ def test_the_tool_stops_at_a_keep_out_box_and_slides_round_it(lockstep):
     assert 0.512 < blocked[-1].pose.position[0] < 0.521
     path = blocked + drive(robot, [0.55, 0.045, 0.06], 2.0)
     assert path[-1].pose.position[:2] == pytest.approx([0.55, 0.045], abs=0.004)
-    assert max(robot.arms[0].controller._workspace.intrusion(state.pose.position) for state in path) < 0.003
+    assert max(robot.arms[0].config.task.workspace.intrusion(state.pose.position) for state in path) < 0.003
 
 
 def test_a_reset_keeps_out_too(lockstep):

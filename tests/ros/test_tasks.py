@@ -35,7 +35,7 @@ def cell():
             config = load_config(["camera=none", *PATIENT, *overrides, f"namespace={unique_namespace()}"])
             stack.callback(Supervisor(Job.create("cell", config), nodes).stop)
             probe = stack.enter_context(probing(config.namespace))
-            probe.config = config
+            probe.config, probe.job = config, Job.create("env", config)
             return probe
 
         yield cell

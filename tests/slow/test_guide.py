@@ -28,8 +28,7 @@ def test_every_step_runs_from_the_page_and_writes_the_commands_files(start, tmp_
         picture.scroll_into_view_if_needed()
         picture.drag_to(picture, source_position={"x": 22, "y": 22}, target_position={"x": 198, "y": 198})
         expect(page.locator("#step-crops .chip")).to_have_text("Done")
-        expect(page.locator("#step-demos code")).to_contain_text(f"camera={tmp_path}/mine/cameras.yaml")
-        page.screenshot(path=tmp_path / "guide.png")
+        expect(page.locator("#step-demos code")).to_contain_text("camera=mine/cameras.yaml")
         for name in ("demos", "train", "export"):
             run_step(page, name)
     guide.process.send_signal(signal.SIGINT)

@@ -18,7 +18,7 @@ from robot_rl.settings.yaml_files import dump
     [
         ("agent.discont=0.9", "Did you mean 'agent.discount'"),
         ("+agent.discont=0.9", "Did you mean 'agent.discount'"),
-        ("task=peg", "Did you mean 'peg_insert'"),
+        ("task=peg_in", "Did you mean 'peg_insert'"),
         ("task=../agent/sac", "Unknown task"),
         ("task.scene=raech", "Did you mean 'reach'"),
         ("transport=locl", "Did you mean 'local'"),

@@ -257,8 +257,8 @@ def test_a_console_that_keeps_failing_is_given_up(caplog, tmp_path):
 
 def test_which_jobs_have_a_console_and_that_its_teleop_needs_it():
     config = load_config(["teleop=console"])
-    kinds = ("train", "record", "trials", "cell", "env", "teach", "probe")
-    assert [kind for kind in kinds if Job.create(kind, config).has_operator] == list(kinds[:4])
+    kinds = ("train", "record", "trials", "cell", "serve", "teach", "env", "probe")
+    assert [kind for kind in kinds if Job.create(kind, config).has_operator] == list(kinds[:6])
     with pytest.raises(ConfigError, match=r"console\.enabled=true"):
         load_config(["teleop=console", "console.enabled=false"])
 

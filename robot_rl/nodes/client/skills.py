@@ -18,7 +18,7 @@ from robot_rl.nodes.common.base import LATCHED
 from robot_rl.processes.discovery import discovery_variables
 from robot_rl.skills.outcome import Outcome, parse_outcome
 
-_SILENT_SECONDS = 5.0
+_PREFIX, _SILENT_SECONDS = "skills/", 5.0
 _OF_CELL, _OF_SKILL = ("cancel", "resume", "release", "take"), ("run", "reset")
 
 
@@ -101,7 +101,7 @@ class SkillClient:
         self._spin_until(lambda: self._status, deadline)
         names = self._status["names"]
         services = [*_OF_CELL, *(f"{name}/{verb}" for name in names for verb in _OF_SKILL)]
-        self._clients = {service: self._node.create_client(Trigger, f"skills/{service}") for service in services}
+        self._clients = {service: self._node.create_client(Trigger, _PREFIX + service) for service in services}
         # A server drops its reply to a client that it has yet to discover, and finds subscriptions in order.
         self._node.destroy_subscription(first)
         self._status = {}
