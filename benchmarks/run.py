@@ -93,7 +93,7 @@ BENCHMARKS: dict[str, Callable[[int], dict[str, Any]]] = {
     "deploy": lambda seed: robot_rl("deploy", f"policy={RUNS}/peg_insert-{seed}.onnx", "episodes=100"),
     **{
         f"open_loop_{task}": partial(tasks.open_loop, task)
-        for task in ("peg_insert", "reach", *tasks.TASKS, *tasks.YARDSTICKS)
+        for task in ("peg_insert", "reach", "peg_pick", "peg_place", *tasks.TASKS, *tasks.YARDSTICKS)
     },
     **{f"task_{name}": partial(tasks.learn, name) for name in tasks.RUNS_BY_NAME},
     **{f"default_{name}": partial(yardsticks.measure, name) for name in yardsticks.ROWS},

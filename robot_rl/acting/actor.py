@@ -11,6 +11,7 @@ from robot_rl.acting.coach import Coach
 from robot_rl.acting.jog import Jog
 from robot_rl.acting.operator_requests import OperatorRequests
 from robot_rl.acting.policies.nudge import Nudge
+from robot_rl.acting.practice import practise
 from robot_rl.acting.recorder import Recorder
 from robot_rl.acting.status import ActorStatus, Attempt, JobProgress, Phase
 from robot_rl.acting.stuck import StuckSettings, StuckWatch
@@ -305,24 +306,18 @@ class Actor:
         return self.requests.paused or self.quit_requested()
 
     def _practise(self) -> None:
-        """A demo with no time limit but `patience`, of which nothing is kept."""
-        at_rest, requests = np.zeros(self.spec.action_size, np.float32), self.requests
-        deadline, ending = self._robot.clock.steady() + self._patience, "discard"
+        requests, deadline = self.requests, self._robot.clock.steady() + self._patience
+
+        def goes_on() -> bool:
+            self.on_tick()
+            in_time = self._robot.clock.steady() < deadline
+            return in_time and requests.practising and not (requests.verdict or self._is_called_away())
+
         try:
-            while requests.practising and not (requests.verdict or self._is_called_away()):
-                _, reward, ended, timed_out, info = self._env.step(at_rest)
-                self.status.attempt.note_step(reward, info["operator"] if info["takeover"] else "")
-                self.on_tick()
-                if ended or self._robot.clock.steady() > deadline:
-                    ending = "success" if info["success"] else "failure"
-                    break
-                if timed_out:
-                    self._env.begin()
+            practise(self._env, self.status.attempt, goes_on)
         except RobotError as error:
             self._note_fault(error)
-        finally:
-            self._robot.hold()
-        self.status.phase, self.status.attempt.ending = "between", ending
+        self.status.phase = "between"
         requests.review.note(self.status.attempt)
 
     def _drive(self, policy: Policy | None, planner: Planner | None, recorder: Recorder) -> Ending | None:

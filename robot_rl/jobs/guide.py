@@ -102,10 +102,10 @@ class Guide:
     def _arguments(self, name: StepName) -> list[list[str]]:
         """Those of each of the step's commands."""
         cell, console = self._cell_keys(), f"console.port={self._port}"
-        alone = [key for key in cell if not key.startswith("episodes=")]
+        alone, given = ([key for key in keys if not key.startswith("episodes=")] for keys in (cell, self._overrides))
         commands: dict[StepName, list[list[str]]] = {
             "check": [["cell", *alone, *self._namespace, console], ["doctor", *alone, *self._namespace]],
-            "teach": [["teach", *alone, f"out={self._task}", console]],
+            "teach": [["teach", *given, f"out={self._task}", console]],
             "crops": [],
             "demos": [["record", *cell, f"out={self._demos}", console]],
             "train": [["train", *alone, *self._training, f"demos={self._demos}", f"run_dir={self._run.path}", console]],

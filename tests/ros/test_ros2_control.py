@@ -82,6 +82,21 @@ def test_the_tool_follows_gives_way_and_is_left_alone_once_something_else_moves_
     assert "the joint elbow_joint is" in lab.run_until(lambda report: report.fault, target).fault
 
 
+def test_a_released_arm_goes_where_another_program_sends_it_and_is_then_held_there(lab):
+    lab = lab()
+    start = lab.connect().pose
+    lab.run_until(lambda report: lab.outside.commands, start)
+    lab.arm.released, quiet_from = True, time.monotonic() + 1.5  # its last target has timed out by then
+    lab.run_until(lambda report: time.monotonic() > quiet_from)
+    commands = lab.outside.commands
+    lab.outside.goals["elbow_joint"] -= 0.3
+    there = lab.run_until(lambda report: np.abs(report.pose.offset_to(start)).max() > 0.1)
+    assert (there.fault, lab.outside.commands) == ("", commands)
+    goals, lab.arm.released = dict(lab.outside.goals), False
+    lab.run_until(lambda report: lab.outside.commands > commands + 5, there.pose)
+    assert lab.outside.goals == pytest.approx(goals, abs=0.005)
+
+
 @pytest.mark.parametrize(
     ("overrides", "options", "said"),
     [
