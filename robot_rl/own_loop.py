@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from robot_rl.cli.trials import NOT_INHERITED
 from robot_rl.control.safety import SafetyFilter
 from robot_rl.core.errors import ConfigError, RobotError
 from robot_rl.core.frames import cut_view
 from robot_rl.core.pose import Pose, norm
 from robot_rl.core.state import ArmState, Command, Reading, Stick
 from robot_rl.jobs.build import build_env
-from robot_rl.runs.policies import find_policy
+from robot_rl.runs.policies import NOT_INHERITED, find_policy
 from robot_rl.runs.skills import load_skill, with_own_detector
 from robot_rl.settings.config import Config
 from robot_rl.settings.loading import load_config

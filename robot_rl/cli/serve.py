@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from robot_rl.cli.arguments import TRAINING_KEYS, refuse_unused
-from robot_rl.cli.trials import NOT_INHERITED, configure_trials
+from robot_rl.cli.trials import configure_trials
 from robot_rl.core.errors import ConfigError, DataError, unknown_choice
 from robot_rl.core.settings import ROS_NAME
 from robot_rl.data.episodes import EpisodeStore
@@ -16,7 +16,7 @@ from robot_rl.processes.job import Job
 from robot_rl.processes.supervisor import Supervisor
 from robot_rl.runs.lineage import Lineage
 from robot_rl.runs.locks import lock_folder
-from robot_rl.runs.policies import find_policy
+from robot_rl.runs.policies import NOT_INHERITED, find_policy
 from robot_rl.runs.skills import with_own_detector
 from robot_rl.settings import cell_tasks
 from robot_rl.settings.config import Config

@@ -19,13 +19,11 @@ from robot_rl.jobs.rewards import check_reward, with_ground_truth
 from robot_rl.jobs.runner import run_job
 from robot_rl.processes.job import Job
 from robot_rl.runs.classifier_copies import find_copies
-from robot_rl.runs.policies import find_policy
+from robot_rl.runs.policies import NOT_INHERITED, find_policy
 from robot_rl.settings.config import Config
 from robot_rl.settings.loading import load_config, split_path_pairs
 from robot_rl.settings.trust import require_trust
 
-NOT_INHERITED = {"transport": "ros", "rviz": False, "min_success": None, "serve": {}}
-"""What a policy does not bring from its training."""
 _MAX_POLICIES = 8
 _SCORING = ("eval", "accept")
 _log = logging.getLogger(__name__)

@@ -10,6 +10,9 @@ from robot_rl.core.pose import Pose
 from robot_rl.core.spec import Spec
 from robot_rl.core.state import Command, Observation, Reading, Stick
 
+OWN_TASK = ""
+"""For `Robot.select`: the task that a cell began with. A serving cell has none, and is then idle."""
+
 
 class Clock(Protocol):
     """Seconds, on the two clocks that a robot needs."""

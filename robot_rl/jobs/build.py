@@ -12,11 +12,10 @@ from robot_rl.control.controller import Controller
 from robot_rl.control.reset import ResetMotion
 from robot_rl.control.stop_latch import StopLatch
 from robot_rl.control.task_limits import TaskLimits
-from robot_rl.core.protocols import Clock, Robot
+from robot_rl.core.protocols import OWN_TASK, Clock, Robot
 from robot_rl.jobs.rewards import build_reward
 from robot_rl.runs.chains import chained_tasks
 from robot_rl.runs.skills import load_skill
-from robot_rl.settings.cell_tasks import OWN_TASK
 from robot_rl.settings.config import Config
 from robot_rl.skills.chained_env import ChainedEnv
 

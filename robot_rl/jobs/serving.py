@@ -7,11 +7,10 @@ from contextlib import suppress
 from typing import Any, Literal
 
 from robot_rl.core.errors import RobotError
-from robot_rl.core.protocols import Robot
+from robot_rl.core.protocols import OWN_TASK, Robot
 from robot_rl.core.seeds import start_seed
 from robot_rl.jobs.served_skill import ServedSkill
 from robot_rl.processes.job import Job
-from robot_rl.settings.cell_tasks import OWN_TASK
 from robot_rl.skills.call import Call, run_to_end
 from robot_rl.skills.outcome import Outcome
 

@@ -15,6 +15,7 @@ from robot_rl.control.interruptions import InterruptionWatch
 from robot_rl.control.motion_checks import MOVED_IN_STOP
 from robot_rl.control.stop_latch import Cause, StopLatch
 from robot_rl.core.errors import RobotError
+from robot_rl.core.protocols import OWN_TASK
 from robot_rl.jobs.build import build_controller, build_limits
 from robot_rl.nodes.common import messages, stop_service
 from robot_rl.nodes.common.base import LATCHED, RELIABLE, SENSOR, JobNode, run_node
@@ -22,7 +23,6 @@ from robot_rl.nodes.common.listeners import ArmListener
 from robot_rl.nodes.common.markers import Markers
 from robot_rl.nodes.common.supervision import state_file, supervisor_is_suspended
 from robot_rl.processes.job import Job
-from robot_rl.settings.cell_tasks import OWN_TASK
 
 _WATCHDOG_SECONDS, _STATUS_SECONDS, _WARNING_SECONDS = 0.05, 0.2, 5.0
 _log = logging.getLogger("robot_rl.nodes")

@@ -14,13 +14,13 @@ from robot_rl.control.reset import CALLED_OFF, ResetMotion
 from robot_rl.core import signals
 from robot_rl.core.errors import RobotError
 from robot_rl.core.pose import Pose
+from robot_rl.core.protocols import OWN_TASK
 from robot_rl.core.state import ArmState
 from robot_rl.jobs.build import build_reset
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import JOY, RELIABLE, JobNode, PolledNode, run_node
 from robot_rl.nodes.common.listeners import ArmListener, Latest, LatestStatus, listen_to_teleop
 from robot_rl.processes.job import Job
-from robot_rl.settings.cell_tasks import OWN_TASK
 
 _STATE_SECONDS, _TARE_SECONDS = 1.0, 0.25
 _GRIPPER_GRACE = 0.5  # s: one may report as seldom as that, and nobody listens between resets

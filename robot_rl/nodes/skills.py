@@ -15,13 +15,13 @@ from std_srvs.srv import Trigger
 from robot_rl.control.interruptions import InterruptionWatch
 from robot_rl.core import signals
 from robot_rl.core.errors import RobotError
+from robot_rl.core.protocols import OWN_TASK
 from robot_rl.jobs.serving import SkillServer
 from robot_rl.nodes.client.robot import RosRobot
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import LATCHED, JobNode, PolledNode, run_node
 from robot_rl.nodes.common.supervision import supervisor_is_suspended
 from robot_rl.processes.job import Job
-from robot_rl.settings.cell_tasks import OWN_TASK
 from robot_rl.skills.outcome import Outcome
 
 _POLL_SECONDS, _STATUS_SECONDS, _LINEAGE_SECONDS = 0.01, 0.2, 0.5

@@ -6,6 +6,7 @@ from geometry_msgs.msg import PoseArray, WrenchStamped
 from sensor_msgs.msg import CameraInfo, Image, JointState
 from std_msgs.msg import Bool, Float64MultiArray, String
 
+from robot_rl.core.protocols import OWN_TASK
 from robot_rl.core.scene import Truth
 from robot_rl.drivers.base import ArmReport
 from robot_rl.nodes.common import messages
@@ -14,7 +15,7 @@ from robot_rl.nodes.common.base import LATCHED, RELIABLE, JobNode, run_node
 from robot_rl.nodes.common.listeners import LatestStatus
 from robot_rl.nodes.twin_frames import TwinFrames
 from robot_rl.processes.job import Job, arm_prefixes
-from robot_rl.settings.cell_tasks import OWN_TASK, CellViews, camera_sources
+from robot_rl.settings.cell_tasks import CellViews, camera_sources
 from robot_rl.settings.twins import build_twin
 from robot_rl.twin.arm import TwinArm
 from robot_rl.twin.cameras import Cameras

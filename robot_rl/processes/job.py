@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Literal
 
 from robot_rl.core.errors import ConfigError
+from robot_rl.core.protocols import OWN_TASK
 from robot_rl.core.settings import Settings
 from robot_rl.core.spec import ARMS
 from robot_rl.runs.chains import chained_tasks
-from robot_rl.settings.cell_tasks import OWN_TASK, Tasks, camera_sources
+from robot_rl.settings.cell_tasks import Tasks, camera_sources
 from robot_rl.settings.config import Config
 from robot_rl.settings.hardware import BRIDGED
 

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from robot_rl.core.errors import ConfigError, DataError
+from robot_rl.core.protocols import OWN_TASK
 from robot_rl.core.scene import share_model
 from robot_rl.runs.policies import find_policy
 from robot_rl.runs.skills import with_own_detector
-from robot_rl.settings.cell_tasks import OWN_TASK, on_cell, require_same_arms
+from robot_rl.settings.cell_tasks import on_cell, require_same_arms
 from robot_rl.settings.config import Config
 from robot_rl.settings.loading import load_config
 

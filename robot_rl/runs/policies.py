@@ -18,6 +18,9 @@ from robot_rl.runs.run_folder import RunFolder
 from robot_rl.runs.sources import require_path
 from robot_rl.settings.aliases import with_current_names
 
+NOT_INHERITED = {"transport": "ros", "rviz": False, "min_success": None, "serve": {}}
+"""What a policy does not bring from its training."""
+
 
 @dataclass(frozen=True)
 class FoundPolicy:

@@ -11,8 +11,7 @@ from robot_rl.drivers.settings import SourceSettings
 from robot_rl.settings.config import Config
 
 Tasks = Mapping[str, Config]
-"""By the name that selects each. `OWN_TASK` is the one that a cell begins with, and a serving cell has none."""
-OWN_TASK = ""
+"""By the name that selects each."""
 
 _SAME_ROBOT = ("kind", "arm", "flange", "base_frame", "tool_frame", "franka.tool_", "blank_cameras")
 _log = logging.getLogger(__name__)

@@ -7,6 +7,7 @@ from typing import Any
 from robot_rl.acting.env import RobotEnv
 from robot_rl.control.reset import CALLED_OFF
 from robot_rl.core.errors import RobotError
+from robot_rl.core.protocols import OWN_TASK
 from robot_rl.skills.call import Call, LoadedSkill, run_to_end
 from robot_rl.skills.outcome import Outcome
 from robot_rl.skills.settings import ServeSettings
@@ -29,7 +30,7 @@ class ChainedEnv(RobotEnv):
         """An earlier skill's failure is not this one's, so the chain then begins again from another start."""
         for tried in range(_TRIES):
             if (outcome := self._lead_in(seed + tried * _NEXT_START)).success:
-                self.robot.select("")
+                self.robot.select(OWN_TASK)
                 return
             if outcome.reason in ("stopped", "cancelled"):
                 raise RobotError(outcome.message or CALLED_OFF)
