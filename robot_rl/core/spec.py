@@ -223,10 +223,6 @@ class Spec(SparseSettings):
         """The camera from which a view is cut."""
         return self.cameras[view].source or view
 
-    def views_of(self, source: str) -> dict[str, CameraSpec]:
-        """The views that are cut from one camera."""
-        return {name: view for name, view in self.cameras.items() if self.source_of(name) == source}
-
     def require_same(self, other: "Spec", what: str) -> None:
         """Raise `DataError`, naming each field, unless the spec of `what` equals this one."""
         if differences := other.differences(self):

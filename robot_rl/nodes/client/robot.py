@@ -67,7 +67,9 @@ class RosRobot:
 
     @property
     def _needed_sensors(self) -> list[Latest]:
-        return self._sensors[: 1 + self._spec.two_way] if self._reads_sensor else []
+        if not self._reads_sensor:
+            return []
+        return self._sensors if self._spec.two_way else [self._success]
 
     @property
     def cell_id(self) -> str:
