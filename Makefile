@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: setup outside train test test-all test-quick lint format docs browser
+.PHONY: setup outside lerobot train test test-all test-quick lint format docs browser
 
 setup: $(READY)
 
@@ -16,6 +16,13 @@ outside: .venv-outside/ready
 
 .venv-outside/ready: setup.py constraints.txt scripts/setup.sh
 	PYTHON="$(PYTHON)" bash scripts/setup.sh outside >&2
+	@touch $@
+
+# LeRobot needs Python 3.12, and pins its own torch.
+lerobot: .venv-lerobot/ready
+
+.venv-lerobot/ready: setup.py scripts/setup.sh
+	PYTHON="$(PYTHON)" bash scripts/setup.sh lerobot >&2
 	@touch $@
 
 train: $(READY)

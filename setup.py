@@ -84,6 +84,8 @@ setup(
         "data": ["av>=15", "h5py>=3.10", "pyarrow>=17", "rosbags>=0.11"],
         "pretrained": ["transformers>=5.0,<6", "huggingface-hub>=1.0"],
         "ray": [*TRAIN, "ray>=2.61,<3"],
+        "lerobot": ["lerobot[diffusion,smolvla,training]>=0.7.1,<0.8; python_version >= '3.12'", *JOINTS],
+        "openpi": ["msgpack>=1.0.5", "websockets>=15", *JOINTS],
         "wandb": ["wandb>=0.18"],
         "test": [
             "franky-sim",

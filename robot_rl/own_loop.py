@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from robot_rl.control.safety import SafetyFilter
 from robot_rl.core.errors import ConfigError, RobotError
-from robot_rl.core.frames import cut_view
+from robot_rl.core.frames import cut_view, to_jpeg
 from robot_rl.core.pose import Pose, norm
 from robot_rl.core.state import ArmState, Command, Reading, Stick
 from robot_rl.jobs.build import build_env
@@ -74,9 +74,11 @@ class Skill:
     def _reading(self, arm: ArmState, frames: Mapping[str, NDArray[np.uint8]], success: bool | None) -> Reading:
         config, spec = self._config, self._config.spec
         twist, wrench = np.asarray(arm.twist, np.float64), np.asarray(arm.wrench, np.float64)
-        numbers = [*arm.pose.as_list(), *twist.ravel(), *wrench.ravel(), arm.opening or 0.0]
+        numbers = [*arm.pose.as_list(), *twist.ravel(), *wrench.ravel(), arm.opening or 0.0, *arm.joints.values()]
         if not (twist.shape == wrench.shape == (6,) and np.isfinite(numbers).all()):
-            raise ValueError("The arm's pose, its six values of twist and its six of wrench must be finite.")
+            raise ValueError(
+                "The arm's pose, its joints, its six values of twist and its six of wrench must be finite."
+            )
         if abs(norm(arm.pose.quaternion) - 1) > 1e-2:
             raise ValueError("The pose's quaternion must be of unit length: x, y, z, w.")
         if config.task.gripper and (arm.opening is None or not 0 <= arm.opening <= 1):
@@ -88,8 +90,9 @@ class Skill:
             if not (isinstance(frame, np.ndarray) and frame.dtype == np.uint8 and frame.shape[2:] == (3,)):
                 raise ValueError(f"frames['{name}'] must be an RGB image: uint8, of shape (H, W, 3).")
         images = {name: cut_view(frames[spec.source_of(name)], view) for name, view in spec.cameras.items()}
-        state = ArmState(arm.pose.normalised(), twist, wrench, arm.opening)
-        return Reading(time.time(), [state], images, bool(success), norm(wrench[:3]))
+        state = ArmState(arm.pose.normalised(), twist, wrench, arm.opening, dict(arm.joints))
+        whole = {name: to_jpeg(frames[name]) for name in self.cameras if config.agent.base.may_see_frames}
+        return Reading(time.time(), [state], images, bool(success), norm(wrench[:3]), full_frames=whole)
 
 
 class _HandedRobot:

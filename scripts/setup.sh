@@ -2,6 +2,7 @@
 # Makes .venv with everything needed to train and test. Run it through `make setup`.
 # With the argument `browser`, as from `make test`, it only installs Chromium.
 # With `outside`, as from `make outside`, it makes .venv-outside, with the simulators of docs/simulation.md.
+# With `lerobot`, as from `make lerobot`, it makes .venv-lerobot, in which LeRobot's checkpoints run.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 python="${PYTHON:-python3}"
@@ -28,6 +29,16 @@ install_system() {
 if [ "${1:-}" = browser ]; then
   command -v chromium chromium-browser google-chrome >/dev/null || install_system chromium fonts-dejavu-core
   exit
+fi
+
+if [ "${1:-}" = lerobot ]; then
+  if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 12))'; then
+    echo "LeRobot needs Python 3.12 or later. Try: make lerobot PYTHON=python3.12" >&2
+    exit 1
+  fi
+  "$python" -m venv .venv-lerobot
+  touch .venv-lerobot/COLCON_IGNORE
+  exec .venv-lerobot/bin/python -m pip --disable-pip-version-check install --quiet --editable ".[train,lerobot]"
 fi
 
 "$python" -c 'import ensurepip' 2>/dev/null || install_system python3-venv
@@ -59,7 +70,9 @@ if [ "${1:-}" = outside ]; then
   # Their own lists ask for a second OpenCV, among other things. What they import is above.
   "${pip[@]}" install --quiet --no-deps gym-pusht==0.1.8 robosuite==1.5.2
 else
-  "${pip[@]}" install --quiet --constraint constraints.txt --editable ".[$extra,data,franka,opencv,pretrained,ray,realsense,so101,spacemouse,test]"
+  "${pip[@]}" install --quiet --constraint constraints.txt --editable ".[$extra,data,franka,opencv,openpi,pretrained,ray,realsense,so101,spacemouse,test]"
+  # For the tests. Its own list asks for NumPy 1.
+  "${pip[@]}" install --quiet --no-deps openpi-client==0.1.2
   has_library libusb-1.0.so.0 libhidapi-hidraw.so.0 || install_system libusb-1.0-0 libhidapi-hidraw0
 fi
 

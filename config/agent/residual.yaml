@@ -1,7 +1,9 @@
-# For base=: agent=goal learns a correction to a frozen policy, as in ResFiT (Ankile et al., 2025).
+# For base=: the default agent learns what to add to a frozen policy's action, as in ResFiT (Ankile et al., 2025).
 defaults:
-  - warm
+  - default
   - _self_
-learning_rate: 1.0e-3  # the correction starts from nothing
 network:
-  residual: 1.0
+  residual: 2.0
+  # Unused here. Runs of release 3c903b3 have them, and may name this agent again when they resume.
+  predict_goal: true
+  goal_only: true

@@ -109,6 +109,7 @@ class Actor:
         planner = policy if isinstance(policy, Planner) else None
         if planner:
             planner.begin()
+            planner.observe(recorder.info)
         ending = self._drive(policy, planner, recorder)
         if ending == "timeout" and purpose == "trial" and self.asks_verdict:
             ending = self._ask_verdict()
@@ -338,6 +339,8 @@ class Actor:
                     action = self.nudge.apply(seen, policy.act(seen)) if policy else at_rest
                     observation, reward, ended, timed_out, info = self._env.step(action)
                     recorder.add(observation, reward, info, self.robot_seconds)
+                    if planner:
+                        planner.observe(info)
                     self.status.attempt.note_step(reward, info["operator"] if info["takeover"] else "")
                     if coach:
                         advice = coach.advise(observation, action, info["action"] if info["takeover"] else None)

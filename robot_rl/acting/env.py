@@ -170,6 +170,7 @@ class RobotEnv(gymnasium.Env):
         return {
             "stamp": reading.stamp,
             "pose": [value for arm in reading.arms for value in arm.pose.as_list()],
+            "joints": reading.arms[0].joints,
             "sensor": reading.undone if self._backward else reading.success,
             "full_frames": reading.full_frames,
             **({} if reading.privileged is None else {PRIVILEGED: reading.privileged}),

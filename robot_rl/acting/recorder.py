@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robot_rl.core.episode import PEAK_FORCES, PRIVILEGED, SENSOR, Ending, Episode, EpisodeInfo
+from robot_rl.core.episode import JOINTS, PEAK_FORCES, PRIVILEGED, SENSOR, Ending, Episode, EpisodeInfo
 from robot_rl.core.state import Observation
 
 
@@ -31,6 +31,11 @@ class Recorder:
     def __len__(self) -> int:
         return len(self._steps)
 
+    @property
+    def info(self) -> dict[str, Any]:
+        """That of the last observation."""
+        return self._steps[-1] if self._steps else self._first
+
     def add(self, observation: Observation, reward: float, info: dict[str, Any], robot_seconds: float) -> None:
         """Take the outcome of `Environment.step`, which ended at the run's `robot_seconds`."""
         self.observations.append(observation)
@@ -54,6 +59,9 @@ class Recorder:
         for name, dtype in ((SENSOR, np.bool_), (PRIVILEGED, np.float32)):
             if name in self._first:
                 extras[name] = np.array([step[name] for step in (self._first, *self._steps)], dtype)
+        joints = [step["joints"] for step in (self._first, *self._steps)]
+        for name in set(joints[0]).intersection(*joints):
+            extras[JOINTS + name] = np.array([each[name] for each in joints], np.float32)
         # Only a person or the twin's scene fails an arm's episode. A Gymnasium environment fails its own.
         judged = (ending == "failure" and not self._steps[-1].get("failed")) or (ending == "success" and not rewarded)
         timestamps = np.concatenate([[self._first["stamp"]], column("stamp")])

@@ -1,5 +1,6 @@
 """Checks on arguments that several commands share."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -31,6 +32,11 @@ def refuse_unused(command: str, overrides: Sequence[str], unused: Sequence[str],
         section = key.partition(".")[0]
         if section in unused or command not in _ONLY_FOR.get(section, [command]):
             raise ConfigError(f"robot-rl {command} does not use '{key}'. {hint}".strip())
+
+
+def with_base_key(arguments: Sequence[str]) -> list[str]:
+    """`base=` is not among the paths, since it may be a module's name or a server's address."""
+    return [re.sub(r"^\+*base=(?=.)", "agent.base.policy=", each) for each in arguments]
 
 
 def with_attendant(config: Config, overrides: Sequence[str]) -> Config:

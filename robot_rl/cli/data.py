@@ -3,8 +3,9 @@
 import logging
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,10 @@ from robot_rl.data.episodes import NOTE, EpisodeStore, StoredEpisode
 from robot_rl.data.recrop import recrop
 from robot_rl.data.revisions import notes_on
 from robot_rl.data.summary import summarise
-from robot_rl.jobs.exporting import FORMATS, Exporter
+from robot_rl.jobs.exporting import FORMATS, Exporter, export_terms
 from robot_rl.jobs.importing import OWN_KEYS, Importer, WithoutTask, checked
 from robot_rl.jobs.relabelling import Relabeller
+from robot_rl.runs.run_folder import RunFolder
 from robot_rl.runs.sources import find_episodes
 from robot_rl.settings.loading import load_config, split_paths
 
@@ -51,11 +53,13 @@ def _import(arguments: Sequence[str]) -> dict[str, Any]:
 
 
 def _export(arguments: Sequence[str]) -> dict[str, Any]:
-    own, others = _take_out(arguments, ["format"])
-    paths, overrides = split_paths(others, ["path", "out", "format"])
-    pairs = dict(override.split("=", 1) for override in overrides)
+    own, others = _take_out(arguments, ["format", "like"])
+    paths, overrides = split_paths(others, ["path", "out", "format", "like"])
+    pairs = {} if "like" in own else dict(override.split("=", 1) for override in overrides)
     if unused := sorted(pairs.keys() - {"task.rate_hz"}):
-        raise ConfigError(f"robot-rl data export takes path=, out=, format= and task.rate_hz=, not '{unused[0]}'.")
+        raise ConfigError(
+            f"robot-rl data export takes path=, out=, format=, like= and task.rate_hz=, not '{unused[0]}'."
+        )
     if "format" not in own:
         raise ConfigError(f"format= is missing: {' or '.join(FORMATS)}.")
     if own["format"] not in FORMATS:
@@ -63,7 +67,12 @@ def _export(arguments: Sequence[str]) -> dict[str, Any]:
     found, out = _find(paths), required(paths, "out", "a new folder, or one .mp4 file")
     exporter = Exporter(found, checked(WithoutTask, pairs).rate_hz, _check_signals)
     one_file = own["format"] == "mp4" and out.suffix.lower() == ".mp4" and not out.is_dir()
-    write = exporter.to_lerobot if own["format"] == "lerobot" else exporter.to_videos
+    write: Callable[[Path], None] = exporter.to_lerobot if own["format"] == "lerobot" else exporter.to_videos
+    if "like" in own:
+        if own["format"] != "lerobot":
+            raise ConfigError("like= is for format=lerobot.")
+        config = load_config(overrides, RunFolder(paths["path"]).stored_config(), runs_code_of=())
+        write = partial(exporter.to_lerobot, terms=export_terms(own["like"], config), task=config.agent.base.prompt)
     with _whole_or_not(out) as scratch:
         (exporter.to_one_video if one_file else write)(scratch)
     infos = [stored.info for stored in found]

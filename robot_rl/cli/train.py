@@ -1,16 +1,17 @@
 """`robot-rl train`: learn a task, or resume learning it."""
 
 import logging
-import re
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Any
 
-from robot_rl.cli.arguments import check_environment, check_fleet, refuse_unused, with_attendant
+from robot_rl.cli.arguments import check_environment, check_fleet, refuse_unused, with_attendant, with_base_key
 from robot_rl.core import signals
 from robot_rl.core.errors import ConfigError
 from robot_rl.core.signals import Quit
+from robot_rl.evaluation.hard_part import find_hard_part
 from robot_rl.evaluation.metrics import check_wandb
 from robot_rl.jobs.given_demos import given_demos
 from robot_rl.jobs.report import report
@@ -22,7 +23,7 @@ from robot_rl.processes.job import Job
 from robot_rl.runs.base_policy.process import open_base
 from robot_rl.runs.given_episodes import blank_draft, check_extras
 from robot_rl.runs.run_folder import RunFolder
-from robot_rl.runs.sources import find_old
+from robot_rl.runs.sources import find_episodes, find_old
 from robot_rl.runs.warm_start import plan_run
 from robot_rl.settings.config import Config
 from robot_rl.settings.loading import split_path_pairs
@@ -37,11 +38,12 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
 
 def _train(arguments: Sequence[str], imported: ExitStack) -> dict[str, Any]:
     started = time.monotonic()
-    # Not among the paths, since it may be a module's name.
-    arguments = [re.sub(r"^\+*base=(?=.)", "agent.base.policy=", each) for each in arguments]
-    pairs, overrides = split_path_pairs(arguments, ("run_dir", "demos", "init", "data", "base"))
+    arguments = with_base_key(arguments)
+    pairs, overrides = split_path_pairs(arguments, ("run_dir", "demos", "init", "data", "base", "hard_part"))
     refuse_unused("train", overrides, ["episodes"], "Did you mean demo_episodes, eval_episodes or stop.robot_minutes?")
     paths = dict(pairs)
+    if "hard_part" in paths:
+        overrides += _hard_part_in(paths["hard_part"])
     plan = plan_run(paths, overrides, ["agent=iql"] if "data" in paths and not _has_policy(paths, overrides) else [])
     config = with_attendant(plan.config, overrides)
     check_reward(config)
@@ -66,7 +68,7 @@ def _train(arguments: Sequence[str], imported: ExitStack) -> dict[str, Any]:
         check_ros()
     # It fails now, if it must, before any folder is made.
     tries_base = config.agent.base.policy and (demos or old or not plan.resumes)
-    base = open_base(config.agent.base, config.spec, real_time=False) if tries_base else None
+    base = open_base(config.agent.base, config, real_time=False) if tries_base else None
 
     with open_run(paths.get("run_dir"), config) as opened:
         folder, config = opened.folder, opened.config
@@ -91,14 +93,22 @@ def _train(arguments: Sequence[str], imported: ExitStack) -> dict[str, Any]:
     return summary
 
 
+def _hard_part_in(path: Path) -> list[str]:
+    box = find_hard_part((stored.load() for stored in find_episodes(path)), str(path))
+    _log.info("The hard part is from %s to %s m. Before it, the base drives alone.", list(box.low), list(box.high))
+    return [f"agent.base.hard_part.{corner}={list(value)}" for corner, value in box]
+
+
 def _has_policy(paths: dict[str, Any], overrides: Sequence[str]) -> bool:
     return "init" in paths or any(override.startswith("agent.base.policy=") for override in overrides)
 
 
 def _check_method(config: Config, has_init: bool, has_episodes: bool) -> None:
     agent = config.agent
-    if agent.network.residual and not agent.base.policy:
+    if (agent.network.residual or agent.base.hard_part) and not agent.base.policy:
         raise ConfigError("base= is missing: the policy that agent=residual corrects.")
+    if agent.base.hard_part and config.task.gym:
+        raise ConfigError("agent.base.hard_part is a place for an arm's tool, which a Gymnasium environment has not.")
     if agent.method == "rl100" and not has_episodes:
         raise ConfigError("agent=rl100 begins by cloning, so it needs demos= or data=.")
     if config.fleet.key_file and has_init:

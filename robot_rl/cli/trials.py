@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from robot_rl.cli.arguments import (
@@ -11,6 +12,7 @@ from robot_rl.cli.arguments import (
     refuse_unused,
     required,
     with_attendant,
+    with_base_key,
 )
 from robot_rl.core.errors import ConfigError
 from robot_rl.drivers.settings import FrankaSettings
@@ -20,6 +22,7 @@ from robot_rl.jobs.runner import run_job
 from robot_rl.processes.job import Job
 from robot_rl.runs.classifier_copies import find_copies
 from robot_rl.runs.policies import NOT_INHERITED, find_policy
+from robot_rl.runs.warm_start import plan_run, resolve_base
 from robot_rl.settings.config import Config
 from robot_rl.settings.loading import load_config, split_path_pairs
 from robot_rl.settings.trust import require_trust
@@ -31,8 +34,11 @@ _log = logging.getLogger(__name__)
 
 def run_policies(command: str, arguments: Sequence[str], episodes: int) -> dict[str, Any]:
     """Run each `policy=` on the task and robot that the first was trained on, unless `arguments` say otherwise."""
-    pairs, overrides = split_path_pairs(arguments, ["policy", "out"])
+    pairs, overrides = split_path_pairs(with_base_key(arguments), ["policy", "out", "base"])
     paths, given = dict(pairs), [path for key, path in pairs if key == "policy"]
+    overrides, base = resolve_base(overrides)
+    if base and not given:
+        return _run_trials(_configure_base(command, overrides, episodes), [], [base], paths.get("out"))
     others = [each for each in overrides if not each.startswith("agent.nudge=")]
     refuse_unused(command, others, TRAINING_KEYS)
     required(paths, "policy", "a run folder or a policy file")
@@ -52,19 +58,31 @@ def run_policies(command: str, arguments: Sequence[str], episodes: int) -> dict[
                 policy.path, own, config.task.name,
             )  # fmt: skip
     config = config.model_copy(update={"reward": find_copies(config.reward, *policies[0].folders)})
+    return _run_trials(config, [policy.path for policy in policies], list(map(str, given)), paths.get("out"))
+
+
+def _configure_base(command: str, overrides: Sequence[str], episodes: int) -> Config:
+    """For a base policy alone, on the cell that `train` would give it."""
+    refuse_unused(command, [each for each in overrides if not each.startswith("agent.base.")], TRAINING_KEYS)
+    planned = plan_run({}, [f"episodes={episodes}", *overrides]).config.model_dump(mode="json")
+    return configure_trials(command, planned, overrides)
+
+
+def _run_trials(config: Config, policies: Sequence[Path], given: Sequence[str], out: Path | None) -> dict[str, Any]:
+    """`given` are the names by which the user knows the policies, or the base that is to run alone."""
     check_reward(config)
-    if out := paths.get("out"):
+    if out:
         check_out_folder(out, config)
-    job = Job.create("trials", config, policies=[policy.path for policy in policies], folder=out)
-    scores = run_job(job).get("scores", [tally.score([], [])] * len(policies))
+    job = Job.create("trials", config, policies=policies, folder=out)
+    scores = run_job(job).get("scores", [tally.score([], [])] * len(given))
     named = {"task": config.task.name, "robot": config.robot.kind, **({"out": str(out)} if out else {})}
     for path, score in zip(given, scores, strict=True):
-        if config.min_success and score["successes"] / (config.episodes or episodes) < config.min_success:
+        if config.min_success and score["successes"] / (config.episodes or 1) < config.min_success:
             named["error"] = (
                 f"{path} succeeded in {score['successes']} of {config.episodes} trials, "
                 f"which is below min_success={config.min_success:g}."
             )
-    return {**(tally.compare(list(map(str, given)), scores) if len(scores) > 1 else scores[0]), **named}
+    return {**(tally.compare(given, scores) if len(scores) > 1 else scores[0]), **named}
 
 
 def configure_trials(command: str, trained: dict[str, Any], overrides: Sequence[str]) -> Config:

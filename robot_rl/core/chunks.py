@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +29,9 @@ class ChunkedPolicy(ABC):
 
     def begin(self) -> None:
         self.interrupt()
+
+    def observe(self, info: Mapping[str, Any]) -> None:  # noqa: B027
+        """The observation is all that it needs."""
 
     def interrupt(self) -> None:
         self._planned.clear()

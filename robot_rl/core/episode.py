@@ -25,6 +25,8 @@ CHAINS, PLANNED_AT = "chains", "planned_at"
 """The extras of a diffusion policy's N samples: (N, denoising steps + 1, chunk x axes), and (N,) their steps."""
 PEAK_FORCES = "peak_forces"
 """The extra (T,) of the largest force during each step, in N."""
+JOINTS = "joints/"
+"""Followed by a joint's name, the extra (T + 1,) of its position in rad or m. Only the first arm's are kept."""
 NO_SEED = -1
 """The `start_seed` of an imported episode whose file has none."""
 Unknown = Literal[
@@ -135,6 +137,9 @@ class Episode:
         for name, dtype in ((SENSOR, np.bool_), (LABELS, np.int8)):
             if name in self.extras:
                 _check(name, self.extras[name], (steps + 1,), dtype)
+        for name in self.extras:
+            if name.startswith(JOINTS):
+                _check(name, self.extras[name], (steps + 1,), np.float32)
         if PEAK_FORCES in self.extras:
             _check(PEAK_FORCES, self.extras[PEAK_FORCES], (steps,), np.float32)
         for name, width in ((BASE_ACTIONS, spec.action_size), (PRIVILEGED, PRIVILEGED_SIZE)):

@@ -20,6 +20,10 @@ class RobotError(RobotRLError):
     """The cell cannot go on for now: it was stopped, a device fell silent or a reset failed."""
 
 
+class BasePolicyError(RobotRLError):
+    """A residual's base has failed or fallen silent, or its answer cannot be meant for this arm."""
+
+
 class DeviceError(RobotRLError):
     """A driver cannot reach its device, or the device refuses."""
 

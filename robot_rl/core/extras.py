@@ -4,6 +4,7 @@ _EXTRAS = {
     **dict.fromkeys(("torch", "mujoco", "tensorboard", "matplotlib", "imageio_ffmpeg", "onnx"), "train"),
     **dict.fromkeys(("av", "h5py", "pyarrow", "rosbags"), "data"),
     "onnxruntime": "deploy",
+    **dict.fromkeys(("msgpack", "websockets"), "openpi"),
     **dict.fromkeys(("aiohttp", "plotly"), "console"),
     "franky": "franka",
     "pyrealsense2": "realsense",

@@ -36,6 +36,11 @@ def is_reference(text: str) -> bool:
     return bool(re.fullmatch(r"(.+\.py|[\w.]+):\w+", text))
 
 
+def is_server(text: str) -> bool:
+    """Whether it is a websocket's address."""
+    return text.startswith(("ws://", "wss://"))
+
+
 def find(path: str, role: str) -> Any:
     """What `module:name` or `file.py:name` stands for; None if the module has no such name."""
     module, _, name = path.rpartition(":")

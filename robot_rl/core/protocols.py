@@ -1,6 +1,6 @@
 """The seams at which ROS, the twin and the learner plug in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -124,6 +124,9 @@ class Planner(Protocol):
 
     def begin(self) -> None:
         """Start an episode."""
+
+    def observe(self, info: Mapping[str, Any]) -> None:
+        """Take the environment's info on the observation that comes next."""
 
     def interrupt(self) -> None:
         """The operator took the last step, so whatever was planned no longer fits."""

@@ -1,6 +1,6 @@
 """What a cell reports."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -54,6 +54,8 @@ class ArmState:
     wrench: Array
     opening: float | None = None
     """Of the gripper, from 0, closed, to 1, open. None if there is none, or nobody listens to it."""
+    joints: Mapping[str, float] = field(default_factory=dict)
+    """Their positions by name, in rad or m, where they are known. Only a base policy in joint space acts on them."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,6 +29,11 @@ class Record:
         return self.successes / self.trials if self.trials else 0.0
 
     @property
+    def centre(self) -> float:
+        """Of the success rate's interval. Unlike the rate, it is not 0 after a few failures."""
+        return fmean(intervals.wilson(self.successes, self.trials))
+
+    @property
     def lower_bound(self) -> float:
         """Of the success rate, so that a short lucky run counts for less than a long good one."""
         return intervals.wilson(self.successes, self.trials)[0]

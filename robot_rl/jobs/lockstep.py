@@ -1,6 +1,7 @@
 """`transport=local`: the twin, controller, reset and operator in one process, on simulated time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from robot_rl.control.teleop import TeleopMux
 from robot_rl.core.errors import RobotError
 from robot_rl.core.pose import Pose, norm
 from robot_rl.core.seeds import arm_seed
-from robot_rl.core.state import SIMULATED_OPERATOR, Command, Reading, Stick
+from robot_rl.core.state import SIMULATED_OPERATOR, ArmState, Command, Reading, Stick
 from robot_rl.jobs.build import build_controller, build_limits, build_reset
 from robot_rl.runs.chains import chained_tasks
 from robot_rl.settings.cell_tasks import Tasks
@@ -45,6 +46,10 @@ class LockstepArm:
         self.controller = build_controller(config, clock)
         self.teleop = TeleopMux(config.teleop.timeout, clock, gripper=config.task.gripper)
         self._joint_limits = JointLimitWatch(simulated.joint_ranges)
+
+    def state(self) -> ArmState:
+        arm = self.simulated
+        return replace(arm.state, joints=dict(zip(arm.joint_names, arm.joints()[0].tolist(), strict=True)))
 
     def request(self, source: Source, command: Command) -> None:
         controller, stamp = self.controller, self._clock.stamp()
@@ -134,7 +139,8 @@ class LockstepRobot:
             self._tick()
         self._raise_if_stopped()
         twin, peak_force, self._peak_force = self.twin, self._peak_force, 0.0
-        states, undone = [arm.state for arm in twin.arms], self._config.task.two_way and twin.succeeded(backward=True)
+        states = [arm.state() for arm in self.arms]
+        undone = self._config.task.two_way and twin.succeeded(backward=True)
         truth = privileged_state(twin) if self._config.agent.network.privileged else None
         return Reading(
             self.clock.stamp(),

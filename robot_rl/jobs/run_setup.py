@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from robot_rl.acting.policies.residual import BasePlayer
+from robot_rl.acting.policies.base_player import BasePlayer
 from robot_rl.data.episodes import StoredEpisode
 from robot_rl.learning import start
 from robot_rl.runs.base_policy.copies import keep_base

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from robot_rl.acting.actor import Actor
+from robot_rl.acting.policies.residual import ResidualPolicy
 from robot_rl.acting.status import ActorStatus
 from robot_rl.core import signals
 from robot_rl.core.episode import Episode
@@ -45,12 +46,11 @@ def run_job(job: Job, lock: int | None = None) -> dict[str, Any]:
 
 def prepare(job: Job) -> Callable[[Actor, LearnerLink | None], dict[str, Any]]:
     """Load what the job needs, and return the actor's part of it. It is the same over both transports."""
-    config, folder = job.config, job.folder
+    config, folder, real_time = job.config, job.folder, job.config.transport == "ros"
     if job.kind == "train":
         from robot_rl.jobs.training import Training
 
-        real_time = config.transport == "ros"
-        base = open_base(config.agent.base, config.spec, real_time) if config.agent.base.policy else None
+        base = open_base(config.agent.base, config, real_time) if config.agent.base.policy else None
 
         def train(actor: Actor, link: LearnerLink | None) -> dict[str, Any]:
             assert folder
@@ -69,9 +69,12 @@ def prepare(job: Job) -> Callable[[Actor, LearnerLink | None], dict[str, Any]]:
         # Random motions are for the twin alone, and only while no person drives it.
         wander = config.robot.kind == "twin" and config.teleop.kind == "simulated"
         return lambda actor, link: collect(actor, store, count, config, wander)
-    policies = [load_policy(path, real_time=config.transport == "ros") for path in job.policies]
-    names = list(map(str, job.policies))
-    trained_blind = all(find_policy(path).config["robot"].get("blank_cameras") for path in job.policies)
+    if job.policies:
+        policies, names = [load_policy(path, real_time, config) for path in job.policies], list(map(str, job.policies))
+        trained_blind = all(find_policy(path).config["robot"].get("blank_cameras") for path in job.policies)
+    else:
+        policies = [ResidualPolicy(None, open_base(config.agent.base, config, real_time))]
+        names, trained_blind = [str(config.agent.base.policy)], config.robot.blank_cameras
 
     def try_out(actor: Actor, link: LearnerLink | None) -> dict[str, Any]:
         if not trained_blind:
@@ -142,8 +145,8 @@ def lockstep_actor(
 
 
 def _collects(job: Job) -> bool:
-    """Trials without a policy are the operator's, and gather frames for a classifier."""
-    return job.kind == "trials" and not job.policies
+    """Trials without a policy or a base are the operator's, and gather frames for a classifier."""
+    return job.kind == "trials" and not (job.policies or job.config.agent.base.policy)
 
 
 def _run_in_lockstep(job: Job) -> dict[str, Any]:

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from robot_rl.acting.policies.residual import BASE_ALONE
 from robot_rl.core.episode import EpisodeInfo
 from robot_rl.data.weights import Weights
 from robot_rl.evaluation import evidence, tally
@@ -12,6 +14,8 @@ from robot_rl.settings.config import Config
 
 _FIRST_TESTS, _FIRST_FAILURES = 8, 2  # either ends the trial of the policy that the run began with
 _MIN_TESTS = 5  # on fewer, no policy is preferred to the newest
+_BASE_TESTS = 10  # of a base alone at first, and of a correction before it may replace that
+_FLAWLESS = 0.8  # a lower bound that only 16 or more tests without a failure reach
 _PROMISING = 5  # successes in a row, after which the weights are frozen for the streak
 
 
@@ -27,13 +31,17 @@ class PolicySelection:
         self._config, self._force_limit = config, config.task.force_limit or math.inf
         self._best = self._last_driver = saved
         self._first: Weights | None = None
+        self._has_base = bool(config.agent.base.policy)
         # RL-100 has a gate of its own, and a curriculum's early starts are easier than its later ones.
         self._selects = config.agent.method != "rl100" and not config.agent.curriculum
 
     def choose(self, infos: Sequence[EpisodeInfo], index: int, newest: Weights) -> tuple[Weights, bool]:
         """The weights for episode `index`, and whether they explore."""
         explores = self._config.agent.explores(index)
-        if not index:
+        if self._has_base:
+            if self._own_record(infos, BASE_ALONE).trials < _BASE_TESTS:
+                return replace(newest, version=BASE_ALONE), False
+        elif not index:
             self._first = newest
         if frozen := self._frozen(infos):
             return frozen, False
@@ -58,6 +66,10 @@ class PolicySelection:
     def handed_over(self, infos: Sequence[EpisodeInfo], newest: Weights) -> Weights:
         if frozen := self._frozen(infos):
             return frozen
+        chosen = self._preferred(infos, newest)
+        return chosen if not self._has_base or self._beats_base(infos, chosen) else replace(newest, version=BASE_ALONE)
+
+    def _preferred(self, infos: Sequence[EpisodeInfo], newest: Weights) -> Weights:
         if not (self._best and self._selects):
             return newest
         tests = self._tests(infos)
@@ -90,6 +102,15 @@ class PolicySelection:
     def _ends_by_streak(self) -> bool:
         return self._config.stop.robot_minutes is None and self._config.agent.method != "rl100"
 
+    def _beats_base(self, infos: Sequence[EpisodeInfo], weights: Weights) -> bool:
+        """A lab relies on its base, so a correction takes its place only on proof."""
+        if weights.version == BASE_ALONE:
+            return False
+        later = [info for info in self._tests(infos) if info.policy_version != BASE_ALONE]
+        base, own = self._own_record(infos, BASE_ALONE), self._record(later, weights)
+        own = own if own.trials else evidence.record_of(later, self._force_limit)
+        return own.trials >= _BASE_TESTS and own.rate >= base.rate and own.lower_bound > min(base.centre, _FLAWLESS)
+
     def _nothing_beats(self, tests: Sequence[EpisodeInfo], first: Weights, best: Record) -> bool:
         """Where learning has not helped, the best of many records is likely luck, unless it clearly beats the first.
 
@@ -118,7 +139,10 @@ class PolicySelection:
         """An agent that always explores has no other episodes to go by."""
         agent = self._config.agent
         judged = [info for info in infos if info.takeover_steps or info.ending not in ("paused", "interrupted")]
-        return [info for info in judged if agent.explore_share == 1 or not agent.explores(info.index)]
+        if agent.explore_share == 1:
+            return judged
+        alone = BASE_ALONE if self._has_base else -1
+        return [info for info in judged if info.policy_version == alone or not agent.explores(info.index)]
 
     def _record(self, infos: Sequence[EpisodeInfo], weights: Weights | None) -> Record:
         tests = self._tests(infos)

@@ -1,10 +1,14 @@
 """The agent's settings. Importing them does not load torch."""
 
 import math
+import os
 from typing import Literal
 
 from pydantic import Field, model_validator
 
+from robot_rl.control.joint_units import JointUnit
+from robot_rl.control.workspace import Box
+from robot_rl.core.plugins import is_server
 from robot_rl.core.settings import Settings
 from robot_rl.core.units import Seconds
 from robot_rl.data.replay.options import Options
@@ -42,8 +46,8 @@ class NetworkSettings(Settings):
 
     @property
     def anchored(self) -> bool:
-        """Whether `hindsight` takes effect. A residual and a diffusion policy have networks of their own."""
-        return self.hindsight and not (self.residual or self.denoising_steps)
+        """Whether `hindsight` takes effect. A diffusion policy has networks of its own."""
+        return self.hindsight and not self.denoising_steps
 
 
 class OfflineSettings(Settings):
@@ -68,6 +72,32 @@ class BaseSettings(Settings):
     """The most actions to play of one answer."""
     timeout: Seconds = Field(10.0, gt=0, le=3600)
     """For an answer."""
+    inputs: dict[str, str] = {}
+    """The base's name for each of our cameras, and for `state`, `joints`, `pose` and `gripper`."""
+    actions: Literal["own", "joints", "pose"] | None = None
+    """What it answers with. Unless it is given, a checkpoint shows it, and any other base has our `own`."""
+    joint_unit: JointUnit | None = None
+    """Of its joints. Unless it is given, a checkpoint shows it."""
+    gripper: tuple[float, float] | None = None
+    """Its gripper's values when closed and when open. Unless it is given, those of a checkpoint, or else 0 and 1."""
+    prompt: str | None = Field(None, min_length=1, max_length=1000)
+    """The task's text, for a base that reads one."""
+    hard_part: Box | None = None
+
+    @property
+    def is_server(self) -> bool:
+        return is_server(self.policy or "")
+
+    @property
+    def may_see_frames(self) -> bool:
+        """Whether it has inputs of its own, as a checkpoint's folder has."""
+        return bool(self.policy and (self.inputs or os.path.isdir(self.policy)))
+
+    @model_validator(mode="after")
+    def _check(self) -> "BaseSettings":
+        if self.gripper and self.gripper[0] == self.gripper[1]:
+            raise ValueError("gripper is its value when closed and then when open, which must differ")
+        return self
 
 
 class Rl100Settings(Settings):

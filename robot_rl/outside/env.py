@@ -101,7 +101,7 @@ class GymEnv:
     def begin(self) -> tuple[Observation, dict[str, Any]]:
         """Start an episode from the latest observation."""
         self._steps = 0
-        return self._observe(), {"stamp": self.robot.stamp(), "pose": [], "full_frames": {}}
+        return self._observe(), self._describe()
 
     def step(self, action: NDArray[np.float32]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Apply an action from -1 to 1, `action_repeat` times or until the episode ends."""
@@ -139,7 +139,7 @@ class GymEnv:
             "commanded_at": commanded_at,
             "stick_moved_at": 0.0,
             "peak_force": 0.0,
-            "stamp": self.robot.stamp(),
+            **self._describe(),
         }
         return self._observe(), total if self.dense else float(success), ended, timed_out, info
 
@@ -148,6 +148,9 @@ class GymEnv:
 
     def close(self) -> None:
         self._env.close()
+
+    def _describe(self) -> dict[str, Any]:
+        return {"stamp": self.robot.stamp(), "pose": [], "joints": {}, "full_frames": {}}
 
     def _succeeded(self, reward: Any, terminated: bool, told: dict[str, Any]) -> bool:
         signs = {"terminated": terminated, "reward": reward > 0, **{f"info.{key}": told[key] for key in told}}

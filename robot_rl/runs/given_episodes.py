@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from robot_rl.acting.policies.residual import BasePlayer
+from robot_rl.acting.policies.base_player import BasePlayer
 from robot_rl.core import signals
 from robot_rl.core.episode import PRIVILEGED
 from robot_rl.core.errors import DataError
@@ -48,8 +48,9 @@ def copy_episodes(given: Sequence[StoredEpisode], target: EpisodeStore, base: Ba
         while (copy_id := copies.get(info.model_dump_json())) in withdrawn:  # a mark is never taken back
             info = info.model_copy(update={"revision": info.revision + 1})
         if not (base and copy_id):
-            episode = replace(stored.load() if old else stored.load_with_videos(required=False), info=info)
-            copy_id = store.add(base.label(episode) if base else episode).id
+            episode = replace(stored.load() if old and not base else stored.load_with_videos(required=False), info=info)
+            episode = base.label(episode) if base else episode
+            copy_id = store.add(replace(episode, videos={}) if old else episode).id
         assert copy_id
         sources[copy_id] = stored.path.parent.resolve() / stored.path.name
         others.discard(copy_id)

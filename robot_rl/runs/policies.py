@@ -17,6 +17,8 @@ from robot_rl.runs.own_code import recognise_own_code
 from robot_rl.runs.run_folder import RunFolder
 from robot_rl.runs.sources import require_path
 from robot_rl.settings.aliases import with_current_names
+from robot_rl.settings.config import Config
+from robot_rl.settings.refusals import validate
 
 NOT_INHERITED = {"transport": "ros", "rviz": False, "min_success": None, "serve": {}}
 """What a policy does not bring from its training."""
@@ -68,8 +70,11 @@ def find_policy(path: Path) -> FoundPolicy:
     return FoundPolicy(path, spec, with_current_names(config))
 
 
-def load_policy(path: Path, real_time: bool = False) -> Policy:
-    """An exported file runs without torch. In `real_time`, a step does not wait for a residual's base."""
+def load_policy(path: Path, real_time: bool = False, cell: Config | None = None) -> Policy:
+    """An exported file runs without torch. In `real_time`, a step does not wait for a residual's base.
+
+    That base is fitted to `cell`, or else to the cell of its training.
+    """
     found = find_policy(path)
     found.require_trusted_base()
     if exported.is_exported(found.path):
@@ -80,7 +85,9 @@ def load_policy(path: Path, real_time: bool = False) -> Policy:
         from robot_rl.learning.policy import TorchPolicy
 
         policy = TorchPolicy(Weights.read(found.path)[0])
-    return ResidualPolicy(policy, open_base(found.base, found.spec, real_time)) if found.base.policy else policy
+    if not (base := found.base).policy:
+        return policy
+    return ResidualPolicy(policy, open_base(base, cell or validate(found.config), real_time), base.hard_part)
 
 
 def _config_around(path: Path) -> dict[str, Any]:

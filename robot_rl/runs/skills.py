@@ -30,7 +30,7 @@ def load_skill(path: Path, config: Config) -> LoadedSkill:
         Starts(task.workspace, task.reset, [start[arm] for start in monitor.starts])
         for arm, task in enumerate(config.task.arms)
     ]
-    policy = load_policy(path, real_time=config.transport == "ros")
+    policy = load_policy(path, config.transport == "ros", config)
     nudge = Nudge(config.spec, config.agent.nudge, speed_scale)
     return LoadedSkill(policy, monitor, starts, nudge, config.task.stuck, speed_scale)
 

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from robot_rl.core.errors import ConfigError
-from robot_rl.core.plugins import is_reference
+from robot_rl.core.plugins import is_reference, is_server
 from robot_rl.core.settings import flatten
 from robot_rl.data import exported
 from robot_rl.data.weights import FINGERPRINT, Weights
 from robot_rl.learning import checkpoints, start
 from robot_rl.learning.settings import NetworkSettings
+from robot_rl.runs.base_policy.checkpoint import find_checkpoint
 from robot_rl.runs.base_policy.copies import find_trusted_base, identity
 from robot_rl.runs.classifier_copies import find_copies
 from robot_rl.runs.policies import FoundPolicy, find_policy
@@ -41,7 +42,7 @@ class Plan:
 def plan_run(paths: Mapping[str, Path], overrides: Sequence[str], defaults: Sequence[str] = ()) -> Plan:
     """A new run takes its cell from the policy or the run that it starts from, and then the command's `defaults`."""
     run = RunFolder(paths["run_dir"]) if "run_dir" in paths else None
-    overrides, base = _resolve_base(overrides)
+    overrides, base = resolve_base(overrides)
     if "init" in paths and base:
         raise ConfigError("init= trains a policy on, and base= freezes one and corrects it. Give one of them.")
     if run and (stored := run.stored_config()):
@@ -58,10 +59,11 @@ def plan_run(paths: Mapping[str, Path], overrides: Sequence[str], defaults: Sequ
             )
         config = _inherit(source, "warm", [*defaults, *_weights_overrides(source.config), *overrides])
         return Plan(config, False, _read_start(paths["init"], source, config))
-    if base and not is_reference(base) and exported.is_ours(Path(base)):
+    if base and Path(base).is_file() and exported.is_ours(Path(base)):
         if (source := find_policy(Path(base))).base.policy:
             raise ConfigError(f"The base {base} is a residual itself. Resume its run to train it on.")
-        return Plan(_inherit(source, "residual", [*defaults, *overrides]), False)
+        nudge = f"agent.nudge={validate(source.config).agent.nudge}"  # without which that base may stall
+        return Plan(_inherit(source, "residual", [*defaults, nudge, *overrides]), False)
     overrides = [*defaults, "agent=residual", *overrides] if base else [*defaults, *overrides]
     names_task = any(override.startswith("task=") for override in overrides)
     if "data" in paths and not names_task and (trained := RunFolder(paths["data"]).stored_config()):
@@ -69,15 +71,15 @@ def plan_run(paths: Mapping[str, Path], overrides: Sequence[str], defaults: Sequ
     return Plan(load_config(overrides), False)
 
 
-def _resolve_base(overrides: Sequence[str]) -> tuple[list[str], str | None]:
-    """The overrides with a base's run folder replaced by its policy, and that base."""
+def resolve_base(overrides: Sequence[str]) -> tuple[list[str], str | None]:
+    """The overrides with a base's folder replaced by the policy or the checkpoint in it, and that base."""
     key = "agent.base.policy="
     given = [override.removeprefix(key) for override in overrides if override.startswith(key)]
     if not given or given[-1] == "null":
         return list(overrides), None
-    if not is_reference(base := given[-1].strip("'\"")):
+    if not (is_reference(base := given[-1].strip("'\"")) or is_server(base)):
         require_path(path := to_path(given[-1]))
-        base = str(find_policy(path).path if path.is_dir() else path)
+        base = str((find_checkpoint(path) or find_policy(path).path) if path.is_dir() else path)
     return [*overrides, key + base], base
 
 

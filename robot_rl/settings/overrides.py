@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from robot_rl.core.errors import ConfigError
-from robot_rl.core.plugins import is_reference
+from robot_rl.core.plugins import is_reference, is_server
 from robot_rl.core.settings import flatten
 from robot_rl.settings.aliases import current_name, section_at
 from robot_rl.settings.keys import takes_text
@@ -26,7 +26,7 @@ def names_file(key: str, value: str) -> bool:
     if key in ("scene", "arm", "urdf", "function", "plugin"):
         return bool(_OWN_FILE.fullmatch(value))
     if key == "policy":
-        return bool(_OWN_FILE.fullmatch(value)) if is_reference(value) else bool(value)
+        return bool(_OWN_FILE.fullmatch(value)) if is_reference(value) else bool(value) and not is_server(value)
     return bool(value) if key in ("path", "key_file", "calibration", "after") else key == "backbone" and "/" in value
 
 

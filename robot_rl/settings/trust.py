@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from robot_rl.core.errors import ConfigError
-from robot_rl.core.plugins import is_reference
+from robot_rl.core.plugins import is_reference, is_server
 from robot_rl.settings.groups import CONFIG_FOLDER
 from robot_rl.settings.refusals import dotted, leaves
 from robot_rl.settings.yaml_files import YamlFile
@@ -93,7 +93,9 @@ def _is_code(key: str, value: str) -> bool:
     if key == "task.gym.module":
         return not value.startswith("robot_rl.outside.")  # ours only register an environment
     if key == "agent.base.policy":
-        return is_reference(value)
+        return is_reference(value) or is_server(value)  # which gets the cameras' images, and moves the arm
+    if key.startswith("agent.base."):
+        return False
     if name in _IMPORTED:
         return ":" in value
     return name not in _PLAIN_TEXT and bool(_REFERENCE.fullmatch(value))

@@ -48,7 +48,9 @@ def _unused(config: Config) -> Iterator[tuple[str, list[str]]]:
     if "franka" not in (robot.kind, robot.gripper.kind):
         yield f"robot={robot.kind}", ["robot.host"]
     if not robot.has_driver:
-        yield f"robot={robot.kind}", ["robot.gripper", "robot.tare", "robot.urdf"]
+        yield f"robot={robot.kind}", ["robot.gripper", "robot.tare"]
+    if robot.kind == "twin" or not (robot.has_driver or agent.base.policy):
+        yield f"robot={robot.kind}", ["robot.urdf"]
     if teleop.kind != "joy":
         yield f"teleop={teleop.kind}", ["teleop.topic", "teleop.axes"]
     if teleop.kind != "spacemouse":
@@ -69,6 +71,6 @@ def _unused(config: Config) -> Iterator[tuple[str, list[str]]]:
         yield "agent.network.hindsight", ["agent.network.predict_goal", "agent.network.goal_only"]
         yield "agent.network.hindsight, which clones the gripper", ["agent.gripper_penalty"]
     else:
-        yield "a residual or a diffusion policy", ["agent.network.hindsight"]
+        yield "a diffusion policy", ["agent.network.hindsight"]
     if not agent.network.backbone:
         yield "no agent.network.backbone", ["agent.cached_views"]

@@ -11,7 +11,7 @@ from robot_rl.acting.policies.nudge import Nudge
 from robot_rl.acting.recorder import Recorder
 from robot_rl.acting.stuck import StuckSettings, StuckWatch
 from robot_rl.core.episode import Ending
-from robot_rl.core.errors import RobotError
+from robot_rl.core.errors import BasePolicyError, RobotError
 from robot_rl.core.protocols import Planner, Policy
 from robot_rl.core.state import Observation, placements
 from robot_rl.skills.back_out import BackOut, Waypoint
@@ -79,7 +79,7 @@ class Call:
                 return Outcome("outside_start", objection)
             robot.select(self.task)
             return (yield from self._attempts())
-        except RobotError as error:
+        except (RobotError, BasePolicyError) as error:
             return Outcome("stopped", str(error))
         finally:
             robot.hold()
@@ -131,6 +131,7 @@ class Call:
         skill.nudge.begin(self.seed + self.progress.attempt)
         if planner:
             planner.begin()
+            planner.observe(recorder.info)
         alarm = watch.alarm(observation)
         while True:
             if alarm and not self._gets_help(alarm):
@@ -144,6 +145,8 @@ class Call:
             observation, reward, ended, timed_out, info = env.receive()
             recorder.add(observation, reward, info, 0.0)
             path.append(self._waypoint(observation, info))
+            if planner:
+                planner.observe(info)
             if ended:
                 return Outcome("success") if info["success"] else Outcome("failed", "The scene declared a failure.")
             if timed_out:
@@ -154,7 +157,7 @@ class Call:
                 if planner:
                     planner.interrupt()
             pressing = stuck.reason(observation, action, info["stamp"], info["takeover"])
-            alarm = Outcome("no_progress", f"{pressing.capitalize()}.") if pressing else watch.alarm(observation)
+            alarm = Outcome("no_progress", f"It gave up, because {pressing}.") if pressing else watch.alarm(observation)
 
     def _gets_help(self, alarm: Outcome) -> bool:
         """Hold, and wait for a hand on the stick. That would not mend a camera."""

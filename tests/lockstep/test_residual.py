@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from helpers import ROOT, SMALL_AGENT, SPEC, TINY
+from helpers import ROOT, SMALL_AGENT, SPEC, TINY, TINY_CONFIG
 
-from robot_rl.acting.policies import residual
+from robot_rl.acting.policies import base_player
+from robot_rl.acting.policies.residual import ResidualPolicy
+from robot_rl.control.workspace import Box
 from robot_rl.core.episode import BASE_ACTIONS
 from robot_rl.core.errors import RobotRLError
 from robot_rl.learning.settings import BaseSettings
@@ -20,7 +22,9 @@ BLANK = SPEC.blank_observation()
 
 
 def base(name, **settings):
-    return open_base(BaseSettings(policy=name if "/" in name else f"{BASES}:{name}", **settings), SPEC, real_time=False)
+    return open_base(
+        BaseSettings(policy=name if "/" in name else f"{BASES}:{name}", **settings), TINY_CONFIG, real_time=False
+    )
 
 
 def play(player, steps):
@@ -47,6 +51,7 @@ def test_a_callable_with_a_memory_is_reset_for_each_episode():
     [
         ("too_short", r"shape \(3,\), not \(6,\)"),
         ("not_finite", "NaN"),
+        ("in_degrees", "answers 90, and our actions run from -1 to 1"),
         ("raises", r"KeyError: 'wrist_9' \(.*bases.py, line \d+\)"),
         ("dies", "has ended"),
         ("nobody", "does not exist"),
@@ -65,10 +70,12 @@ def test_a_base_that_falls_silent_times_out():
 class LatePolicy:
     """Answers after `latency` on a clock that only waits and steps move. An action is the step that it is meant for."""
 
+    history, absolute = 1, False
+
     def __init__(self, latency, length):
         self.now, self.step, self.latency, self._length = 0.0, 0, latency, length
 
-    def ask(self, observation, first):
+    def ask(self, moments, first):
         self._due, self._first = self.now + self.latency, self.step
 
     def answer(self, seconds):
@@ -80,8 +87,8 @@ class LatePolicy:
 
 def play_in_real_time(monkeypatch, latency, length):
     source, played = LatePolicy(latency, length), []
-    monkeypatch.setattr(residual, "time", type("Clock", (), {"monotonic": lambda: source.now}))
-    player = residual.BasePlayer(source, SPEC, chunk=1000, timeout=10, real_time=True)
+    monkeypatch.setattr(base_player, "time", type("Clock", (), {"monotonic": lambda: source.now}))
+    player = base_player.BasePlayer(source, SPEC, chunk=1000, timeout=10, real_time=True)
     for step in range(60):
         source.now = began = step * SPEC.period
         source.step = step
@@ -102,6 +109,46 @@ def test_a_slow_base_with_single_actions_alternates_with_holds(monkeypatch):
 
 def test_a_quick_base_is_asked_at_the_very_step(monkeypatch):
     assert play_in_real_time(monkeypatch, latency=0.005, length=1) == list(range(1, 61))
+
+
+class Pushing:
+    version = 1
+
+    def act(self, observation):
+        return np.full(6, -1, np.float32)
+
+
+def test_no_correction_moves_the_arm_while_the_base_has_no_answer():
+    source = LatePolicy(latency=0.35, length=4)
+    policy = ResidualPolicy(Pushing(), base_player.BasePlayer(source, SPEC, chunk=4, timeout=10, real_time=True))
+    assert not policy.act(BLANK).any()
+    source.now = 0.4
+    assert policy.act(BLANK)[0] == -1
+
+
+def test_the_correction_takes_over_once_the_tool_has_entered_the_hard_part():
+    policy = ResidualPolicy(Pushing(), base("chunks"), Box(low=(0, 0, 0), high=(1, 1, 0.05)))
+
+    def corrected(height):
+        policy.observe({"pose": [0.5, 0.5, height, 1, 0, 0, 0]})
+        return policy.act(BLANK)[0] == -1
+
+    assert [corrected(height) for height in (0.2, 0.1, 0.04, 0.1)] == [False, False, True, True]
+    policy.begin()
+    assert not corrected(0.1)
+
+
+def test_the_hard_part_is_found_where_the_base_fails(cli, tmp_path):
+    (tmp_path / "down.py").write_text("def act(observation):\n    return [0, 0, 1, 0, 0, 0]\n")
+    peg = ["base=down.py:act", "camera=none", "task.max_steps=15"]
+    assert cli("eval", *peg, "episodes=3", "out=tried")["successes"] == 0
+    short = ["transport=local", "stop.robot_minutes=0.01", "eval_episodes=0"]
+    cli("train", *peg, *short, "hard_part=tried", "run_dir=run")
+    box = Box(**RunFolder(Path("run")).stored_config()["agent"]["base"]["hard_part"])
+    assert box.depth((0.5, 0, 0.04)) > 0  # the block's face
+    assert box.depth((0.5, 0, 0.084)) < 0  # the start
+    cli("record", "camera=none", "transport=local", "episodes=1", "out=demos")
+    assert "no hard part" in cli("train", *peg, *short, "hard_part=demos", fails=True)["error"]
 
 
 def write_model(path, name):

@@ -68,3 +68,20 @@ def test_a_lucky_stretch_is_not_preferred_to_a_clone_that_learning_never_beat():
         return next(clones) if version == 0 else version % 4 == 1 or 30 < version < 42
 
     assert train(works, 100, "stop.robot_minutes=5")[0] == 0
+
+
+WITH_BASE = ("agent=residual", "agent.base.policy=lab:policy", "stop.robot_minutes=5")
+
+
+def test_a_base_drives_alone_at_first_and_stays_until_a_correction_is_proven_better():
+    outcomes = iter([True, False] * 100)
+    version, infos, _ = train(lambda version: next(outcomes) if version == 0 else version % 8 != 1, 24, *WITH_BASE)
+    assert [info.policy_version for info in infos[:11]] == [0] * 10 + [10]
+    assert version == 0  # 6 of 7 may be luck
+    assert train(lambda version: next(outcomes) if version == 0 else version % 8 > 3, 80, *WITH_BASE)[0] == 0
+    assert train(lambda version: next(outcomes) if version == 0 else True, 30, *WITH_BASE)[0] > 0
+
+
+def test_a_base_that_passed_all_its_tests_yields_only_to_a_long_flawless_record():
+    assert train(lambda version: True, 34, *WITH_BASE)[0] == 0
+    assert train(lambda version: True, 44, *WITH_BASE)[0] > 0

@@ -13,12 +13,15 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from robot_rl.core.episode import Episode
+from robot_rl.core.moments import moments_of
 from robot_rl.core.settings import flatten
 from robot_rl.core.spec import STATE, Spec
+from robot_rl.data.embodiment import Embodiment, Picture
 from robot_rl.data.exporting import statistics
 from robot_rl.data.exporting.mp4 import Mp4, pixel_format
 from robot_rl.data.exporting.sidecar import write_sidecar
 
+STATE_COLUMN = "observation.state"
 _DATA = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
 _VIDEO = "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.mp4"
 _FILES_IN_A_CHUNK = 1000
@@ -36,18 +39,28 @@ _PANDAS_INDEX = {
 }
 
 
-def write_lerobot(root: Path, spec: Spec, episodes: Iterable[Episode], unknown: set[str]) -> None:
-    """All `episodes` are of `spec`. A column of what is `unknown` in any of them is left out."""
-    with closing(_Writer(root, spec, unknown)) as writer:
+def own_terms(spec: Spec) -> Embodiment:
+    """Our state, views and actions, under LeRobot's names."""
+    pictures = {f"observation.images.{name}": Picture(name, spec.cameras[name].shape[:2]) for name in spec.camera_names}
+    return Embodiment(spec, {STATE_COLUMN: (STATE,)}, pictures)
+
+
+def write_lerobot(
+    root: Path, terms: Embodiment, episodes: Iterable[Episode], unknown: set[str], task: str | None = None
+) -> None:
+    """A column of what is `unknown` in any episode is left out. `task` is a text in place of their tasks' names."""
+    with closing(_Writer(root, terms, unknown, task)) as writer:
         for episode in episodes:
             writer.add(episode)
     writer.write_metadata()
 
 
 class _Writer:
-    def __init__(self, root: Path, spec: Spec, unknown: set[str]) -> None:
-        self._root, self._spec, self._unknown = root, spec, unknown
-        self._cameras = {f"observation.images.{name}": name for name in spec.camera_names}
+    def __init__(self, root: Path, terms: Embodiment, unknown: set[str], task: str | None) -> None:
+        self._root, self._terms, self._spec, self._unknown, self._task = root, terms, terms.spec, unknown, task
+        self._cameras = {key: picture.size for key, picture in terms.pictures.items() if picture.size}
+        own = own_terms(terms.spec)
+        self._is_own = (terms.vectors, terms.pictures, terms.actions) == (own.vectors, own.pictures, own.actions)
         self._open, self._files, self._in_file, self._frames = ExitStack(), 0, 0, 0
         self._tasks: dict[str, int] = {}
         self._rows: list[dict[str, Any]] = []
@@ -56,17 +69,21 @@ class _Writer:
 
     def add(self, episode: Episode) -> None:
         steps, index, rate_hz = episode.info.steps, len(self._rows), self._spec.rate_hz
-        columns = self._columns(episode)
+        moments, task = list(moments_of(episode))[:-1], self._task or episode.info.task
+        inputs = [self._terms.inputs(moment) for moment in moments]
+        columns = {key: np.stack([each[key] for each in inputs]) for key in self._terms.vectors}
+        columns["action"] = self._terms.recorded_actions(moments, episode.actions)
+        columns |= self._marks_and_indices(episode, task)
         table = pa.table({name: _to_arrow(values) for name, values in columns.items()})
         if not self._files or self._in_file + steps > _SECONDS_IN_A_FILE * rate_hz:
             self._next_files(table.schema)
         self._table.write_table(table)
-        row: dict[str, Any] = {"episode_index": index, "tasks": [episode.info.task], "length": steps}
+        row: dict[str, Any] = {"episode_index": index, "tasks": [task], "length": steps}
         row |= {"dataset_from_index": self._frames, "dataset_to_index": self._frames + steps}
         row |= {f"data/{name}": number for name, number in self._place.items()}
         stats = {name: statistics.of_numbers(values) for name, values in columns.items()}
-        for key, view in self._cameras.items():
-            frames = episode.observations[view][:-1]
+        for key in self._cameras:
+            frames = np.stack([each[key] for each in inputs])
             self._videos[key].add(frames)
             span = {"from_timestamp": self._in_file / rate_hz, "to_timestamp": (self._in_file + steps) / rate_hz}
             row |= {f"videos/{key}/{name}": value for name, value in (self._place | span).items()}
@@ -77,7 +94,8 @@ class _Writer:
         for name, values in columns.items():
             self._numbers[name].append(values)
         self._frames, self._in_file = self._frames + steps, self._in_file + steps
-        write_sidecar(self._root, index, episode)
+        if self._is_own:
+            write_sidecar(self._root, index, episode)
 
     def close(self) -> None:
         self._open.close()
@@ -109,7 +127,7 @@ class _Writer:
         }
         (meta / "info.json").write_text(json.dumps(info, indent=1))
 
-    def _columns(self, episode: Episode) -> dict[str, NDArray]:
+    def _marks_and_indices(self, episode: Episode, task: str) -> dict[str, NDArray]:
         info, frames = episode.info, np.arange(episode.info.steps)
         optional = {
             "reward": {"next.reward": episode.rewards},
@@ -117,15 +135,13 @@ class _Writer:
             "takeovers": {"complementary_info.is_intervention": episode.takeovers},
         }
         return {
-            "observation.state": episode.observations[STATE][:-1],
-            "action": episode.actions,
             **{key: values for name in optional if name not in self._unknown for key, values in optional[name].items()},
             "next.done": frames == frames[-1],
             "timestamp": (frames / self._spec.rate_hz).astype(np.float32),
             "frame_index": frames,
             "episode_index": np.full_like(frames, len(self._rows)),
             "index": self._frames + frames,
-            "task_index": np.full_like(frames, self._tasks.setdefault(info.task, len(self._tasks))),
+            "task_index": np.full_like(frames, self._tasks.setdefault(task, len(self._tasks))),
         }
 
     def _next_files(self, schema: pa.Schema) -> None:
@@ -135,20 +151,20 @@ class _Writer:
         path = self._root / _DATA.format(**self._place)
         path.parent.mkdir(parents=True, exist_ok=True)
         self._table = self._open.enter_context(pq.ParquetWriter(path, schema, write_page_checksum=True))
-        for key, name in self._cameras.items():
-            path, view = self._root / _VIDEO.format(video_key=key, **self._place), self._spec.cameras[name]
+        for key, size in self._cameras.items():
+            path = self._root / _VIDEO.format(video_key=key, **self._place)
             # Training reads frames in random order, so keyframes are as close as in LeRobot's own files.
-            video = Mp4(path, view.height, view.width, self._spec.rate_hz, keyframes=2)
+            video = Mp4(path, *size, self._spec.rate_hz, keyframes=2)
             self._videos[key] = self._open.enter_context(closing(video))
 
     def _features(self, fps: float) -> dict[str, Any]:
-        names = _value_names(self._spec)
+        names = _value_names(self._terms)
         features: dict[str, dict[str, Any]] = {
             key: {"dtype": str(first.dtype), "shape": list(first.shape[1:] or [1]), "names": names.get(key)}
             for key, (first, *_) in self._numbers.items()
         }
-        for key, name in self._cameras.items():
-            height, width, channels = shape = self._spec.cameras[name].shape
+        for key, size in self._cameras.items():
+            height, width, channels = shape = (*size, 3)
             video = {"height": height, "width": width, "channels": channels, "fps": fps, "is_depth_map": False}
             video |= {"codec": "h264", "pix_fmt": pixel_format(height, width)}  # type: ignore[dict-item]
             described = flatten({"video": video, "has_audio": False})
@@ -163,7 +179,14 @@ def _to_arrow(values: NDArray) -> pa.Array:
     return flat if values.size == len(values) else pa.FixedSizeListArray.from_arrays(flat, values.shape[1])
 
 
-def _value_names(spec: Spec) -> dict[str, list[str]]:
+def _value_names(terms: Embodiment) -> dict[str, list[str] | None]:
+    state, action = _own_names(terms.spec) if terms.spec.arms else (None, None)
+    names = {key: state if parts == (STATE,) else terms.names_of(*parts) for key, parts in terms.vectors.items()}
+    grip = ["gripper"] if terms.spec.grip_columns else []
+    return names | {"action": action if terms.actions == "own" else terms.names_of(terms.actions, *grip)}
+
+
+def _own_names(spec: Spec) -> tuple[list[str], list[str]]:
     state, action = [], []
     for name, arm in sorted(spec.arms.items()):
         state += [f"{name}.{part}.{axis}" for part in ("pose", "twist", "wrench") for axis in _AXES]
@@ -173,4 +196,4 @@ def _value_names(spec: Spec) -> dict[str, list[str]]:
             action.append(f"{name}.gripper")
     if spec.two_way:
         state.append("backward")
-    return {"observation.state": state, "action": action} if spec.arms else {}
+    return state, action

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from robot_rl.control.joint_units import JointUnit
 from robot_rl.core.errors import DataError
 from robot_rl.core.units import Metres, Radians
 from robot_rl.data.importing.arm_state import ArmKeys, Axes
@@ -69,7 +70,7 @@ class ColumnMap(ArmKeys):
     urdf: str | None = None
     base_link: str | None = None
     tool_link: str | None = None
-    joint_unit: Literal["rad", "deg", "percent"] | None = None
+    joint_unit: JointUnit | None = None
     position_unit: Literal["m", "mm"] = "m"
     pose_frame: Literal["base", "start"] = "base"
     orientation_as: Literal["xyzw", "wxyz", "rotvec", "euler"] | None = None

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from robot_rl.control.joint_units import ALL_SMALL, far_beyond_range, to_radians
 from robot_rl.control.urdf import read_urdf
 from robot_rl.core.errors import DataError
 from robot_rl.core.pose import Pose
@@ -14,25 +15,17 @@ from robot_rl.data.importing.recording import Recording
 if TYPE_CHECKING:
     from robot_rl.control.kinematics import Chain
 
-_SLACK = 0.5  # rad beyond a joint's range: more than a calibration differs by, and less than a wrong unit does
-_ALL_SMALL = 6.3  # no arm works with every joint within so few degrees of zero
-
 
 def tool_poses(columns: ColumnMap, found: Recording, key: str, count: int) -> list[Pose]:
     """One for each of `count` rows of the columns that `key` names, from the base's joint to the tool's."""
     chain = _chain(columns.urdf, columns.base_link, columns.tool_link)
     values = columns.select(key, found.columns, count, (len(chain.names),))
-    if columns.joint_unit != "rad" and 0 < np.abs(values).max() < _ALL_SMALL:
-        raise DataError(f"the map's '{key}' stays within ±{_ALL_SMALL}, so its joint_unit seems to be rad")
-    if columns.joint_unit == "percent":
-        if not np.isfinite(chain.high - chain.low).all():
-            raise DataError(f"joint_unit 'percent' needs a range for each joint, and {columns.urdf} has an endless one")
-        angles = chain.low + (values + 100) / 200 * (chain.high - chain.low)
-    else:
-        angles = np.radians(values) if columns.joint_unit == "deg" else values
-    excess = np.maximum(chain.low - angles, angles - chain.high)
-    if excess.max() > _SLACK:
-        row, joint = np.unravel_index(excess.argmax(), excess.shape)
+    if columns.joint_unit != "rad" and 0 < np.abs(values).max() < ALL_SMALL:
+        raise DataError(f"the map's '{key}' stays within ±{ALL_SMALL}, so its joint_unit seems to be rad")
+    assert columns.joint_unit
+    angles = to_radians(values, columns.joint_unit, chain)
+    if worst := far_beyond_range(angles, chain):
+        row, joint = worst
         raise DataError(
             f"the map's '{key}' has {values[row, joint]:g} for {chain.names[joint]}, far beyond its range in "
             f"{columns.urdf}. Check joint_unit, the columns' order, and that the set has the URDF's zero"

@@ -74,10 +74,12 @@ class Anchored(Agent):
         losses["size_loss"] = _CLONING * (weights[:demo_count, None] * expectile).sum()
         if self.policy.gripper is not None:
             # From the operator alone too: a press is due a little before it came, so its own would creep ever earlier.
-            due, choices = batch["grips"][:demo_count, :, 2], self.policy.gripper(features[:demo_count])
+            # A residual must also learn where its base is right, which the operator never shows.
+            count = len(features) if self.settings.network.residual else demo_count
+            due, choices = batch["grips"][:count, :, 2], self.policy.gripper(features[:count])
             nll = F.cross_entropy(choices.transpose(1, 2), due, reduction="none")
             emphasis = torch.where(due == HOLD, 1.0, _PRESS_EMPHASIS)
-            losses["gripper_clone_loss"] = _GRIP_CLONING * (weights[:demo_count, None] * emphasis * nll).sum()
+            losses["gripper_clone_loss"] = _GRIP_CLONING * (weights[:count, None] * emphasis * nll).sum()
         return losses
 
     def _correction_losses(self, features: Tensor, batch: Tensors) -> Tensors:

@@ -18,6 +18,8 @@ _LOG_STD_RANGE = (-4.0, 0.5)
 _MIN_ACTION_SCALE = 0.1
 _MAX_STRETCH = 2.5
 _BREAKAWAY, _STILL = 3.0, 0.05  # times the push, below this share of a full action's speed
+_MAX_BASE = 0.9  # beyond it the tanh is too flat for a clone to take the base's action back
+_BASE_GRIP_LEAD = 2.0  # in logits
 _BLUR = 0.75  # bin widths
 
 
@@ -60,9 +62,7 @@ class ResidualActor(Actor):
         super().__init__(inputs, hidden, len(spec.axis_columns))
         nn.init.zeros_(self.head.weight)
         self._scale = scale
-        self.register_buffer(
-            "_base_axes", torch.tensor(spec.axis_columns) + inputs - spec.action_size, persistent=False
-        )
+        self.register_buffer("_base_axes", _base_columns(inputs, spec), persistent=False)
 
     def mode(self, features: Tensor) -> Tensor:
         return self._added(features, super().mode(features))
@@ -105,14 +105,19 @@ class AnchoredActor(Actor):
                 speeds[columns.pose.stop : columns.pose.stop + 3, 6 * number : 6 * number + 6] = 1
         self.register_buffer("_speeds", speeds, persistent=False)
 
+    def _cloned_push(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """`estimates`, before the tanh and in units of `scale`."""
+        mean, size = self.clone(features).float().chunk(2, dim=1)
+        return mean, size
+
     def estimates(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """What the clone learns: the mean action and its usual size on each axis, both (B, A)."""
-        mean, size = self.clone(features).float().chunk(2, dim=1)
+        mean, size = self._cloned_push(features)
         return (self.scale * mean).tanh(), (self.scale * size).tanh()
 
     def cloned(self, features: Tensor) -> Tensor:
         """The clone's own actions (B, A), before the tanh. No gradient passes."""
-        mean, size = self.clone(features).float().detach().chunk(2, dim=1)
+        mean, size = (each.detach() for each in self._cloned_push(features))
         limit = torch.maximum(size, mean.abs())
         stretched = torch.maximum(torch.minimum(_MAX_STRETCH * mean, limit), -limit)
         stillness = self._speeds.amax(0) * torch.exp(-(features.detach().float() / _STILL).square() @ self._speeds)
@@ -126,6 +131,24 @@ class AnchoredActor(Actor):
         """The log-probabilities are those of actions in `scale`."""
         action, log_probability = super().sample(features, noise)
         return action, log_probability + self.scale.log().sum()
+
+
+class AnchoredResidualActor(AnchoredActor):
+    """Its clone learns what to add to the base's action, with which the features end."""
+
+    _base_axes: Tensor
+
+    def __init__(self, inputs: int, hidden: int, spec: Spec) -> None:
+        super().__init__(inputs, hidden, spec)
+        for parameter in self.clone[-1].parameters():
+            nn.init.zeros_(parameter)
+        self.register_buffer("_base_axes", _base_columns(inputs, spec), persistent=False)
+
+    def _cloned_push(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        mean, size = super()._cloned_push(features)
+        base = features[:, self._base_axes].float().clamp(-_MAX_BASE, _MAX_BASE)
+        push = ((1 + base) / (1 - base)).log() / (2 * self.scale)  # the inverse of the tanh, which ONNX export lacks
+        return push + mean, push.abs() + size
 
 
 class Critics(nn.Module):
@@ -190,6 +213,18 @@ class GripperCritic(nn.Module):
         return torch.stack([holding + closing, holding, holding + opening], dim=-1)
 
 
+class ResidualGripper(GripperCritic):
+    """The base's choices, with which the features end, have a lead that cloning must overcome."""
+
+    def __init__(self, inputs: int, hidden: int, spec: Spec) -> None:
+        super().__init__(inputs, hidden, len(spec.grip_columns))
+        self._base_grips = [column - spec.action_size for column in spec.grip_columns]
+
+    def forward(self, features: Tensor) -> Tensor:
+        grips = features[:, self._base_grips]
+        return super().forward(features) + _BASE_GRIP_LEAD * torch.stack([-grips, 1 - grips.abs(), grips], -1).relu()
+
+
 class PolicyNetwork(nn.Module):
     """The part of the agent that goes to the robot."""
 
@@ -197,10 +232,10 @@ class PolicyNetwork(nn.Module):
         """With a backbone, it takes the `backbone_size` features of each view in place of its pixels."""
         super().__init__()
         self.encoder: Any = (HindsightEncoder if settings.anchored else Encoder)(spec, settings, backbone_size)
-        size, hidden = self.encoder.size, settings.hidden
+        size = self.encoder.size
         self.actor: Any = _build_actor(spec, settings, size)
-        grippers, self._is_gym = len(spec.grip_columns), bool(spec.outside)
-        self.gripper = GripperCritic(size, hidden, grippers) if grippers and not settings.residual else None
+        self.gripper, self._is_gym = _build_gripper(spec, settings, size), bool(spec.outside)
+        self._reach, self._base_axes = settings.residual, _base_columns(size, spec).tolist()
         self._chunk, self._base_grips = settings.chunk, [column - spec.action_size for column in spec.grip_columns]
         self._order = torch.tensor(spec.axis_columns + spec.grip_columns).argsort().tolist()
 
@@ -214,6 +249,9 @@ class PolicyNetwork(nn.Module):
     def actions(self, features: Tensor, axes: Tensor) -> Tensor:
         """(chunk, A): the actor's `axes` for a batch of one, with the best grips, or a residual's base's."""
         axes = axes.view(self._chunk, -1)
+        if self._reach:
+            base = features[:, self._base_axes]
+            axes = base + (axes - base).clamp(-self._reach, self._reach)
         if not self._base_grips:
             return axes
         grips = self.gripper(features).argmax(-1).float() - 1 if self.gripper else features[:, self._base_grips]
@@ -224,6 +262,20 @@ def _build_actor(spec: Spec, settings: NetworkSettings, inputs: int) -> nn.Modul
     hidden, axes = settings.hidden, len(spec.axis_columns)
     if settings.denoising_steps:
         return Denoiser(inputs, hidden, settings.chunk * axes, settings.denoising_steps)
+    if settings.anchored:
+        return (AnchoredResidualActor if settings.residual else AnchoredActor)(inputs, hidden, spec)
+    return ResidualActor(inputs, hidden, spec, settings.residual) if settings.residual else Actor(inputs, hidden, axes)
+
+
+def _build_gripper(spec: Spec, settings: NetworkSettings, inputs: int) -> GripperCritic | None:
+    """A residual of the goal agent leaves the grippers to its base."""
+    if not spec.grip_columns or (settings.residual and not settings.anchored):
+        return None
     if settings.residual:
-        return ResidualActor(inputs, hidden, spec, settings.residual)
-    return AnchoredActor(inputs, hidden, spec) if settings.anchored else Actor(inputs, hidden, axes)
+        return ResidualGripper(inputs, settings.hidden, spec)
+    return GripperCritic(inputs, settings.hidden, len(spec.grip_columns))
+
+
+def _base_columns(inputs: int, spec: Spec) -> Tensor:
+    """Where a residual's features hold the axes of its base's action."""
+    return torch.tensor(spec.axis_columns) + inputs - spec.action_size

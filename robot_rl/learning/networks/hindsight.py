@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from robot_rl.control.action import FULLY_OPEN
 from robot_rl.core.spec import Spec
@@ -22,7 +23,7 @@ _RIDGE = 0.01
 class HindsightEncoder(nn.Module):
     """The scaled state, a few features of the scene, and the predicted offsets to the landmarks, side by side.
 
-    Without cameras it is the scaled state alone.
+    Without cameras it is the scaled state alone. A residual's state and features both end with its base's action.
     """
 
     state_centre: Tensor
@@ -56,6 +57,8 @@ class HindsightEncoder(nn.Module):
             offsets = torch.tensor([0.0] * (LANDMARKS - len(HORIZONS)) + [_MOTION_BLUR] * len(HORIZONS))
             offsets = offsets.repeat_interleave(len(self._poses))
             blur = torch.cat([_state_blur(spec), torch.full((_SCENE_FEATURES,), _SCENE_BLUR), offsets, 3 * offsets])
+        self._base_size = spec.action_size if settings.residual else 0
+        blur = F.pad(blur, (0, self._base_size))
         self.register_buffer("blur", blur, persistent=False)
         self.size = len(blur)
 
@@ -66,6 +69,7 @@ class HindsightEncoder(nn.Module):
 
     def calibrate(self, states: Tensor, actions: Tensor, next_states: Tensor) -> None:
         """Take a Gymnasium state's scales, and its response to the actions, from the demos' N steps."""
+        states, next_states = (each[:, : len(self.state_scale)] for each in (states, next_states))
         self.state_centre.copy_(states.mean(0))
         self.state_scale.copy_(states.std(0, correction=0).clamp(min=_MIN_SPREAD))
         moves, changes = actions[:, self._motion], (next_states - states) / self.state_scale
@@ -79,9 +83,10 @@ class HindsightEncoder(nn.Module):
 
     def with_goal(self, images: Tensor, state: Tensor) -> tuple[Tensor, Tensor | None]:
         """The features, and the predicted offsets (B, `LANDMARKS` x P) in `goal_scale`."""
+        state, base_action = state.split([len(self.state_scale), self._base_size], dim=1)
         scaled = self.scaled(state)
         if self.images is None:
-            return scaled, None
+            return torch.cat([scaled, base_action], dim=1), None
         seen = self.images(images)
         offsets = self.offsets(seen).float()
         for column in self._stages:
@@ -92,15 +97,18 @@ class HindsightEncoder(nn.Module):
             offsets = offsets - (5 * self.own_place * scaled[:, None]).flatten(1)
         # The second copy spreads out the last millimetres, where the action must change the most.
         known = offsets.detach()
-        return torch.cat([scaled, self.scene(seen).float().tanh(), known, (ZOOM * known).tanh()], dim=1), offsets
+        scene = self.scene(seen).float().tanh()
+        return torch.cat([scaled, scene, known, (ZOOM * known).tanh(), base_action], dim=1), offsets
 
     def displaced(self, features: Tensor, move: Tensor) -> Tensor:
         """The features that it would give had the tool made one more `move`, (B, A) in actions."""
         if self.images is None:
             return features
         width = LANDMARKS * len(self._poses)
-        offsets = features[:, -2 * width : -width] - (move @ self.response).repeat(1, LANDMARKS)
-        return torch.cat([features[:, : -2 * width], offsets, (ZOOM * offsets).tanh()], dim=1)
+        before = self.size - 2 * width - self._base_size
+        others, offsets, _, base_action = features.split([before, width, width, self._base_size], dim=1)
+        offsets = offsets - (move @ self.response).repeat(1, LANDMARKS)
+        return torch.cat([others, offsets, (ZOOM * offsets).tanh(), base_action], dim=1)
 
     def scaled(self, state: Tensor) -> Tensor:
         return ((state - self.state_centre) / self.state_scale).clamp(-MAX_INPUT, MAX_INPUT)

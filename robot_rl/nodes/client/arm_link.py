@@ -1,5 +1,6 @@
 """The actor's end of one arm's topics and services."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -39,6 +40,7 @@ class ArmLink:
         self._arm = ArmListener(node, on_wrench=self._wrench_callback, prefix=prefix)
         grips = any(config.task.gripper for config in node.job.cell_tasks.values())
         self._gripper = Latest(node, JointState, f"{prefix}gripper/joint_states") if grips else None
+        self._joints = Latest(node, JointState, f"{prefix}joint_states")
         self.controller = LatestStatus(node, f"{prefix}controller/state")
         self.cell_config = LatestStatus(node, f"{prefix}controller/config")
         self.teleop = listen_to_teleop(node, prefix)
@@ -78,7 +80,15 @@ class ArmLink:
         arm = self._arm.state()
         if not np.isfinite([*arm.pose.as_list(), *arm.twist, *arm.wrench]).all():
             raise RobotError("The arm's state holds NaN or infinity.")
-        return replace(arm, opening=self._gripper.message.position[0]) if self._gripper else arm
+        opening = self._gripper.message.position[0] if self._gripper else None
+        return replace(arm, opening=opening, joints=self._joint_positions())
+
+    def _joint_positions(self) -> dict[str, float]:
+        """A cell need not publish them, since no policy of ours acts on them."""
+        if self._joints.age > SILENT_SECONDS:
+            return {}
+        pairs = zip(self._joints.message.name, self._joints.message.position, strict=False)
+        return {name: position for name, position in pairs if math.isfinite(position)}
 
     def send(self, command: Command, stamp: float) -> None:
         robot = self._config.robot

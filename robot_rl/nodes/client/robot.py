@@ -101,7 +101,8 @@ class RosRobot:
             if cell.teleop.has_node and not self._config.teleop.has_node:
                 arm.teleop.buttons = cell.teleop.buttons  # the device's own layout
         self._frames.images()
-        if keep_video and cells[0].camera.keep_video and self._config.camera.keep_video:
+        base_looks = any(config.agent.base.may_see_frames for config in self._node.job.cell_tasks.values())
+        if base_looks or (keep_video and cells[0].camera.keep_video and self._config.camera.keep_video):
             self._frames.listen_to_full(cells[0].camera.used_sources)
             self._wait_for_cell()
         if self._joins:

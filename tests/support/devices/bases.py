@@ -16,7 +16,7 @@ def at_random(observation):
 
 
 def slow(observation):
-    time.sleep(0.35)
+    time.sleep(0.5)
     return np.tile([0, 0, 0, 0, 0, 0.1], (1, 12, 1))
 
 
@@ -34,6 +34,10 @@ counting = Counting()
 
 def too_short(observation):
     return [0, 0, 0]
+
+
+def in_degrees(observation):
+    return [0, -40, 90, 45, 0, 20]
 
 
 def not_finite(observation):

@@ -1,0 +1,1 @@
+"""Scripts that run other people's policies, in those people's Python environments."""
