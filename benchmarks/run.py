@@ -16,6 +16,7 @@ from functools import partial
 from typing import Any
 
 import arms
+import bases
 import classifier
 import compute
 import console
@@ -124,6 +125,7 @@ BENCHMARKS: dict[str, Callable[[int], dict[str, Any]]] = {
     "import": imports.measure,
     **warm_starts.BENCHMARKS,
     **arms.BENCHMARKS,
+    **bases.BENCHMARKS,
     **rl100.BENCHMARKS,
     **skills.BENCHMARKS,
 }

@@ -100,19 +100,6 @@ def go_online(name: str, seed: int, with_data: bool = True) -> dict[str, Any]:
     return result | {"successes_by_second": {second: successes(path, seed) for second, path in policies.items()}}
 
 
-def residual(seed: int) -> dict[str, Any]:
-    """On the exported policy of `offline_bc`, which must have run."""
-    base = RUNS / f"offline_bc-{seed}.onnx"
-    robot_rl("export", f"policy={base.with_suffix('')}", f"out={base}")
-    return {"base": successes(base, seed)} | climb("residual", seed, (1, 2, 3, 4, 5), f"base={base}")
-
-
-def slow_base(seed: int) -> dict[str, Any]:
-    """The control period in real time, under a base that takes 0.35 s for 12 actions. Keep the machine idle."""
-    keys = ["stop.robot_minutes=0.7", "eval_episodes=0", f"seed={seed}", f"run_dir={RUNS}/slow_base-{seed}"]
-    return robot_rl("train", "base=tests/support/devices/bases.py:slow", *keys)
-
-
 def fit(name: str, overrides: Sequence[str], seed: int) -> dict[str, Any]:
     """From nine demonstrations. The true values are read only afterwards, to judge the fit."""
     folder, robot = RUNS / f"{name}-{seed}", load_config([MISMATCHED]).robot
@@ -139,8 +126,6 @@ BENCHMARKS = {
     **{f"no_demos_{name}": partial(offline, name, with_demos=False) for name in ("iql", "cloning")},
     **{f"online_{name}": partial(go_online, name) for name in ("iql", "cal_ql")},
     "online_without_data_iql": partial(go_online, "iql", with_data=False),
-    "residual": residual,
-    "slow_base": slow_base,
     "fit": partial(fit, "fit", []),
     "fit_noisy": partial(fit, "fit_noisy", ["robot.noise=1"]),
 }

@@ -126,7 +126,7 @@ def _load(defaults: Sequence[str], overrides: Sequence[str], steps: int | None) 
         raise ConfigError("robot-rl bench needs a budget, so stop.robot_minutes cannot be null.")
     if not config.eval_episodes:
         raise ConfigError("robot-rl bench scores snapshots, so eval_episodes cannot be 0.")
-    if (agent := config.agent).network.residual or agent.network.privileged or agent.curriculum:
+    if (agent := config.agent).improves_base or agent.network.privileged or agent.curriculum:
         raise ConfigError("robot-rl bench gives all agents the same start: no base, privileged critics or curriculum.")
     if "classifier" in with_ground_truth(config).reward_sources:
         raise ConfigError(

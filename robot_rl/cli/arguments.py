@@ -15,6 +15,8 @@ from robot_rl.settings.config import Config
 from robot_rl.settings.loading import load_config, split_paths
 
 TRAINING_KEYS = ("agent", "stop", "log", "fleet", "demo_episodes", "eval_episodes")
+BASE_KEYS = ("agent=", "agent.base.")
+"""How the overrides begin that describe a base, for a command that trains no agent on it."""
 _ONLY_FOR = {"serve": ["serve"], "min_success": ["eval", "deploy", "accept"]}
 
 
@@ -89,6 +91,8 @@ def check_fleet(config: Config) -> None:
         raise ConfigError(f"namespace={config.namespace} is the learner's, by fleet.name. Choose another for the cell.")
     if fleet.key_file and config.agent.method == "rl100":
         raise ConfigError("agent=rl100 takes turns with one cell, so it cannot run in a fleet.")
+    if fleet.key_file and config.agent.steers:
+        raise ConfigError("agent=dsrl takes its sizes from the base, which a fleet's learner has not.")
     Signer.read(fleet.key_file)
     fleet.routes()
 

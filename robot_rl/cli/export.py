@@ -47,7 +47,7 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
 
 
 def _largest_difference(first: TorchPolicy, second: OnnxPolicy) -> float:
-    rng, differences, spec = np.random.default_rng(0), [], first.weights.spec
+    rng, differences, spec = np.random.default_rng(0), [], first.spec
     for _ in range(_CHECKS):
         observation: dict = {name: rng.integers(0, 256, view.shape, np.uint8) for name, view in spec.cameras.items()}
         observation[STATE] = rng.normal(0, 0.05, first.blank_observation()[STATE].shape).astype(np.float32)

@@ -18,6 +18,7 @@ COMMANDS = (
     "guide",
     "train",
     "offline",
+    "tune",
     "learn",
     "fit",
     "record",
@@ -44,12 +45,14 @@ _USAGE = """usage: robot-rl COMMAND [key=value ...]
 
   guide    from nothing to a skill, on one page       out= robot= camera= teleop= [task=]
   train    learn a task; the same run_dir resumes     task= robot= agent= seed= run_dir= demos= stop.robot_minutes=
-           from a policy, old episodes, or a base     init= data= base=
+           from a policy, old episodes, or a base     init= data= base= hard_part=
   offline  learn from stored episodes alone           data= [data= ...] task= agent= run_dir=
+  tune     tune a flow policy's weights on twins      base= out= task= robot= stop.robot_minutes=
   fit      fit the twin's arm to recorded episodes    path= out= task= robot=
   learn    run the learner alone, for a fleet         task= agent= run_dir= init= fleet.key_file= fleet.peers=[..]
   record   record demonstrations                      out= task= robot= episodes=
   eval     score a policy, or several blind           policy= [policy= ...] episodes= seed= out=
+           or a base policy alone                     base= task= robot=
   export   pack a policy as one ONNX file             policy= out=
   deploy   run a policy, with no learner              policy= episodes= out= min_success=
   accept   write a skill's acceptance report          policy= out= episodes= min_success=
@@ -64,7 +67,7 @@ _USAGE = """usage: robot-rl COMMAND [key=value ...]
   conform  test an arm's driver; it moves 4 cm        robot=
   data     info: count stored episodes                path=
            import: SERL, LeRobot, rosbag2, Minari     path= out= task= success= topics=
-           export: to lerobot or mp4                  path= out= format=
+           export: to lerobot or mp4                  path= out= format= like=
            recrop: cut new views from their video     path= out= camera=
            relabel: apply a new reward to them        path= out= reward=
   browse   look through episodes in a browser         path=

@@ -37,7 +37,7 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
     config = plan.config
     if not plan.resumes:
         required(paths, "data", "a run, or a folder of recorded or imported episodes")
-    if config.agent.network.residual or not config.agent.pretrain_updates:
+    if config.agent.improves_base or not config.agent.pretrain_updates:
         raise ConfigError(
             "robot-rl offline needs an agent with pretrain_updates and no base, such as iql, cal_ql or bc."
         )

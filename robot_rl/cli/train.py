@@ -61,6 +61,8 @@ def _train(arguments: Sequence[str], imported: ExitStack) -> dict[str, Any]:
     _check_method(config, "init" in paths, bool(plan.resumes or demos or old or wants_demos))
     check_extras(demos + old, config)
     check_environment(config, demonstrate=wants_demos)
+    if config.agent.steers and (demos or old):
+        raise ConfigError("agent=dsrl learns from the noise behind each action, which demos= and data= do not have.")
     if demos and not config.agent.demo_share:
         _log.warning("agent.demo_share is 0, so the demos are not learned from.")
     check_wandb(config.log.wandb)
@@ -68,7 +70,10 @@ def _train(arguments: Sequence[str], imported: ExitStack) -> dict[str, Any]:
         check_ros()
     # It fails now, if it must, before any folder is made.
     tries_base = config.agent.base.policy and (demos or old or not plan.resumes)
-    base = open_base(config.agent.base, config, real_time=False) if tries_base else None
+    base = open_base(config.agent.base, config, False, config.agent.steers) if tries_base else None
+    if base and base.steering:
+        network = config.agent.network.model_copy(update={"steering": base.steering})
+        config = config.model_copy(update={"agent": config.agent.model_copy(update={"network": network})})
 
     with open_run(paths.get("run_dir"), config) as opened:
         folder, config = opened.folder, opened.config
@@ -105,8 +110,8 @@ def _has_policy(paths: dict[str, Any], overrides: Sequence[str]) -> bool:
 
 def _check_method(config: Config, has_init: bool, has_episodes: bool) -> None:
     agent = config.agent
-    if (agent.network.residual or agent.base.hard_part) and not agent.base.policy:
-        raise ConfigError("base= is missing: the policy that agent=residual corrects.")
+    if (agent.improves_base or agent.base.hard_part) and not agent.base.policy:
+        raise ConfigError("base= is missing: the policy that this agent improves.")
     if agent.base.hard_part and config.task.gym:
         raise ConfigError("agent.base.hard_part is a place for an arm's tool, which a Gymnasium environment has not.")
     if agent.method == "rl100" and not has_episodes:

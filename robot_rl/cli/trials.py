@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from robot_rl.cli.arguments import (
+    BASE_KEYS,
     TRAINING_KEYS,
     check_out_folder,
     refuse_gym_task,
@@ -63,7 +64,7 @@ def run_policies(command: str, arguments: Sequence[str], episodes: int) -> dict[
 
 def _configure_base(command: str, overrides: Sequence[str], episodes: int) -> Config:
     """For a base policy alone, on the cell that `train` would give it."""
-    refuse_unused(command, [each for each in overrides if not each.startswith("agent.base.")], TRAINING_KEYS)
+    refuse_unused(command, [each for each in overrides if not each.startswith(BASE_KEYS)], TRAINING_KEYS)
     planned = plan_run({}, [f"episodes={episodes}", *overrides]).config.model_dump(mode="json")
     return configure_trials(command, planned, overrides)
 

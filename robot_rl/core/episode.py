@@ -23,6 +23,8 @@ PRIVILEGED, PRIVILEGED_SIZE = "privileged", 39
 """The extra (T + 1, 39) of the twin's ground truth, which only critics see."""
 CHAINS, PLANNED_AT = "chains", "planned_at"
 """The extras of a diffusion policy's N samples: (N, denoising steps + 1, chunk x axes), and (N,) their steps."""
+STEERING_FEATURES, STEERING_NOISE = "steering_features", "steering_noise"
+"""The extras of a steered base's chunks, at `PLANNED_AT`: (N, F) what it saw, and (N, noise) from -1 to 1."""
 PEAK_FORCES = "peak_forces"
 """The extra (T,) of the largest force during each step, in N."""
 JOINTS = "joints/"

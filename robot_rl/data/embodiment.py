@@ -26,6 +26,7 @@ PARTS = (STATE, "joints", "pose", "gripper")
 """What an input of numbers can hold, in this order. A `pose` is a position and a rotation vector in the base frame."""
 _MAX_TOOL_ERROR = 0.02  # m, between the URDF's tool and the measured one
 _MAX_TURN_ERROR = 0.3  # rad, which an arm of five joints may be unable to make
+_MAX_STROKES = 5.0  # from a gripper's middle: an overshoot does no harm, and this much is another unit
 _IK_STEPS = 3
 
 
@@ -95,7 +96,7 @@ class Embodiment:
         """(H, 8): the tool's pose in the base frame and the opening, for (H, `action_size`) in `joints` or `pose`."""
         closed, opened = self.gripper
         openings = (actions[:, -1] - closed) / (opened - closed) if self.spec.grip_columns else np.zeros(len(actions))
-        if np.abs(openings - 0.5).max() > 1.5:
+        if np.abs(openings - 0.5).max() > _MAX_STROKES:
             worst = actions[np.abs(openings - 0.5).argmax(), -1]
             raise MismatchError(f"it asks for {worst:g} of a gripper that runs from {closed:g} to {opened:g}")
         poses = self.poses(actions[:, : self.size_of(self.actions)], self.actions)

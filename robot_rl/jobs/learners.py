@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from robot_rl.learning.agents.dsrl import SteeringLearner
 from robot_rl.learning.agents.rl100.learner import PipelineLearner
 from robot_rl.learning.learner import Learner
 from robot_rl.settings.config import Config
@@ -9,5 +10,5 @@ from robot_rl.settings.config import Config
 
 def build_learner(config: Config, folder: Path, needs_demos: bool = False) -> Learner:
     """The one that `agent.method` needs. It resumes from `folder`."""
-    kind = PipelineLearner if config.agent.method == "rl100" else Learner
+    kind = {"rl100": PipelineLearner, "dsrl": SteeringLearner}.get(config.agent.method, Learner)
     return kind(config.spec, config.agent, config.seed, folder, needs_demos, config.task.force_limit)

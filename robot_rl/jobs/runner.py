@@ -50,7 +50,8 @@ def prepare(job: Job) -> Callable[[Actor, LearnerLink | None], dict[str, Any]]:
     if job.kind == "train":
         from robot_rl.jobs.training import Training
 
-        base = open_base(config.agent.base, config, real_time) if config.agent.base.policy else None
+        agent = config.agent
+        base = open_base(agent.base, config, real_time, agent.steers) if agent.base.policy else None
 
         def train(actor: Actor, link: LearnerLink | None) -> dict[str, Any]:
             assert folder

@@ -11,7 +11,7 @@ from typing import Any
 
 from robot_rl.acting.actor import Actor
 from robot_rl.acting.policies.base_player import BasePlayer
-from robot_rl.acting.policies.residual import ResidualPolicy
+from robot_rl.acting.policies.steering import improved
 from robot_rl.acting.rewards.relabel import as_failure
 from robot_rl.core.episode import Episode, EpisodeInfo
 from robot_rl.core.errors import DataError
@@ -102,7 +102,7 @@ class Training:
                 weights, explores = self._selection.choose(self._infos, self._index, newest)
                 policy = self._load(weights)
                 policy.explore(start if explores else None)
-                driver = ResidualPolicy(policy, self._base, self._config.agent.base.hard_part) if self._base else policy
+                driver = improved(policy, self._base, self._config.agent.base.hard_part) if self._base else policy
                 episode = actor.run_episode(driver, "training", self._index, start)
                 self._index += 1
                 self._settle_marks()

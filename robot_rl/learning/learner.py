@@ -34,7 +34,7 @@ from robot_rl.learning.policy import open_backbone
 from robot_rl.learning.settings import AgentSettings
 from robot_rl.learning.trainer import Trainer
 
-_AGENTS: dict[str, type[Agent]] = {"sac": Agent, "iql": Iql, "cal_ql": CalQl, "h2o": H2o, "rl100": Rl100}
+_AGENTS: dict[str, type[Agent]] = {"sac": Agent, "iql": Iql, "cal_ql": CalQl, "h2o": H2o, "rl100": Rl100, "dsrl": Agent}
 _BEHIND_SECONDS = 30  # of robot time not yet learned from; an episode arrives whole, so some is normal
 _CHECK_UPDATES = 100  # between looks for a NaN: each makes a GPU finish its queue
 _MAX_ROLLBACKS = 3  # to one checkpoint
@@ -63,7 +63,7 @@ class Learner:
     ) -> None:
         """With `needs_demos`, a cell that says it has none does not start the learning. `force_limit` is in N."""
         self._spec, self._settings, self._seed, self._needs_demos = spec, settings, seed, needs_demos
-        self._device = prepare_device(settings)
+        self._device, spec = prepare_device(settings), settings.network.own_spec(spec)
         backbone, backbone_size = open_backbone(spec, settings.network)
         self._backbone, self._fingerprint = backbone, backbone.fingerprint if backbone else None
         with torch.random.fork_rng(devices=[]):
@@ -249,12 +249,15 @@ class Learner:
         return max(0, due - self.updates)
 
     def _remember(self, episode_id: str, episode: Episode) -> None:
-        self.replay.add(episode_id, episode)
+        self._add_to_replay(episode_id, episode)
         self.received.add(episode_id)
         if episode.info.purpose == "training" and not episode.info.old:
             totals = self._cells[episode.info.cell]
             totals.episodes += 1
             totals.robot_seconds = max(totals.robot_seconds, episode.info.robot_seconds)
+
+    def _add_to_replay(self, episode_id: str, episode: Episode) -> None:
+        self.replay.add(episode_id, episode)
 
     def _roll_back(self) -> None:
         """The updates that follow draw other batches than those that led here."""

@@ -35,13 +35,15 @@ class TorchPolicy(ChunkedPolicy):
     def __init__(self, weights: Weights) -> None:
         super().__init__()
         settings = NetworkSettings.model_validate({k: v for k, v in weights.network.items() if k != FINGERPRINT})
-        self.backbone, backbone_size = open_backbone(weights.spec, settings)
+        self.spec = settings.own_spec(weights.spec)
+        """What it sees and does."""
+        self.backbone, backbone_size = open_backbone(self.spec, settings)
         if self.backbone and self.backbone.fingerprint != weights.network[FINGERPRINT]:
             raise DataError(f"The backbone {settings.backbone} has other weights than this policy was trained with.")
-        self.network = PolicyNetwork(weights.spec, settings, backbone_size)
-        self._cameras, self._axes = weights.spec.camera_names, len(weights.spec.axis_columns)
+        self.network = PolicyNetwork(self.spec, settings, backbone_size)
+        self._cameras, self._axes = self.spec.camera_names, len(self.spec.axis_columns)
         self._noise: torch.Generator | None = None
-        self._state_size = weights.spec.state_size + (weights.spec.action_size if settings.residual else 0)
+        self._state_size = self.spec.state_size + (self.spec.action_size if settings.residual else 0)
         self._steps = 0
         # Noise that lasts moves the tool to places that the policy would miss; a new draw at each step averages out.
         self._noise_memory = _NOISE_MEMORY if settings.anchored else 0.0
@@ -70,7 +72,7 @@ class TorchPolicy(ChunkedPolicy):
 
     def blank_observation(self) -> Observation:
         """Zeros, in the shapes of its inputs. A residual's state ends with its base's action."""
-        blank = self.weights.spec.blank_observation()
+        blank = self.spec.blank_observation()
         return blank | {STATE: np.zeros(self._state_size, np.float32)}
 
     def begin(self) -> None:

@@ -4,12 +4,13 @@ import math
 import os
 from typing import Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from robot_rl.control.joint_units import JointUnit
 from robot_rl.control.workspace import Box
 from robot_rl.core.plugins import is_server
 from robot_rl.core.settings import Settings
+from robot_rl.core.spec import GymSpec, Spec
 from robot_rl.core.units import Seconds
 from robot_rl.data.replay.options import Options
 
@@ -39,6 +40,8 @@ class NetworkSettings(Settings):
     """The critics also see the twin's ground truth: the first three watched bodies, the gains and the delay."""
     residual: float = Field(0.0, ge=0, le=2)
     """The largest correction to a base policy on each axis, as a share of a full action."""
+    steering: tuple[PositiveInt, PositiveInt] | None = None
+    """The sizes of a steered base's features and noise. `train` takes them from the base."""
     denoising_steps: int = Field(0, ge=0, le=100)
     """DDIM's steps, for RL-100."""
     chunk: int = Field(1, ge=1, le=16)
@@ -48,6 +51,13 @@ class NetworkSettings(Settings):
     def anchored(self) -> bool:
         """Whether `hindsight` takes effect. A diffusion policy has networks of its own."""
         return self.hindsight and not self.denoising_steps
+
+    def own_spec(self, spec: Spec) -> Spec:
+        """What the networks see and do in a cell of `spec`."""
+        if not self.steering:
+            return spec
+        steering = GymSpec(id="steering", state_size=self.steering[0], action_size=self.steering[1])
+        return Spec(rate_hz=spec.rate_hz, arms={}, cameras={}, outside=steering)
 
 
 class OfflineSettings(Settings):
@@ -64,7 +74,7 @@ class OfflineSettings(Settings):
 
 
 class BaseSettings(Settings):
-    """The frozen policy that a residual corrects."""
+    """The frozen policy that a run improves."""
 
     policy: str | None = Field(None, min_length=1)
     """What `base=` sets."""
@@ -128,7 +138,7 @@ class Rl100Settings(Settings):
 class AgentSettings(Settings):
     """SAC, and what turns it into RLPD."""
 
-    method: Literal["sac", "iql", "cal_ql", "h2o", "rl100"] = "sac"
+    method: Literal["sac", "iql", "cal_ql", "h2o", "rl100", "dsrl"] = "sac"
     """Each has an `agent=` that sets what it needs."""
     network: NetworkSettings = NetworkSettings()
     offline: OfflineSettings = OfflineSettings()
@@ -214,6 +224,14 @@ class AgentSettings(Settings):
     """Your own agent, as `module:Class`."""
 
     @property
+    def improves_base(self) -> bool:
+        return bool(self.network.residual) or self.steers
+
+    @property
+    def steers(self) -> bool:
+        return self.method == "dsrl"
+
+    @property
     def value_bounds(self) -> tuple[float, float] | None:
         """`value_range`, with room below for the penalties of ten takeovers."""
         return self.value_range and (self.value_range[0] - 10 * self.takeover_penalty, self.value_range[1])
@@ -251,5 +269,7 @@ class AgentSettings(Settings):
             raise ValueError("with pooled=true there is no demo buffer to clone, so clone_weight must be 0")
         if self.method != "sac" and (network.residual or network.privileged or self.plugin):
             raise ValueError(f"method={self.method} takes no network.residual, network.privileged or plugin")
-        if self.base.policy and not network.residual:
+        if network.steering and not self.steers:
+            raise ValueError("network.steering is for agent=dsrl")
+        if self.base.policy and not self.improves_base:
             raise ValueError("a base policy needs a network.residual, as agent=residual has")

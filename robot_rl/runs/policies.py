@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from robot_rl.acting.policies.residual import ResidualPolicy
+from robot_rl.acting.policies.steering import improved
 from robot_rl.core.errors import DataError
 from robot_rl.core.protocols import Policy
 from robot_rl.core.spec import Spec
@@ -87,7 +87,8 @@ def load_policy(path: Path, real_time: bool = False, cell: Config | None = None)
         policy = TorchPolicy(Weights.read(found.path)[0])
     if not (base := found.base).policy:
         return policy
-    return ResidualPolicy(policy, open_base(base, cell or validate(found.config), real_time), base.hard_part)
+    trained = validate(found.config)
+    return improved(policy, open_base(base, cell or trained, real_time, trained.agent.steers), base.hard_part)
 
 
 def _config_around(path: Path) -> dict[str, Any]:

@@ -52,8 +52,8 @@ def plan_run(paths: Mapping[str, Path], overrides: Sequence[str], defaults: Sequ
             raise ConfigError(f"{run.path} began without init=. Leave it out, or choose a new run_dir.")
     if "init" in paths:
         source = find_policy(paths["init"])
-        if (network := validate(source.config).agent.network).residual or network.denoising_steps:
-            hint = "Resume its run instead." if network.residual else "Give it as base=, or its run as data=."
+        if (agent := validate(source.config).agent).improves_base or agent.network.denoising_steps:
+            hint = "Resume its run instead." if agent.improves_base else "Give it as base=, or its run as data=."
             raise ConfigError(
                 f"init={paths['init']} is a residual or a diffusion policy, which SAC cannot train. {hint}"
             )
@@ -89,6 +89,8 @@ def _resume(run: RunFolder, stored: dict[str, Any], overrides: Sequence[str], na
     kept = _weights_overrides(stored) if has_start else []
     if not before.agent.network.hindsight:  # the cloning agents did not always have it
         kept.append("agent.network.hindsight=false")
+    if steering := before.agent.network.steering:
+        kept.append(f"agent.network.steering={list(steering)}")
     if before.agent.base.policy or run.prior.paths():
         kept.append(f"agent.discount={before.agent.discount}")
     if (old_base := before.agent.base.policy) and not names_base:

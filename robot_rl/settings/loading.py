@@ -23,6 +23,7 @@ from robot_rl.settings.yaml_files import YamlFile
 from robot_rl.twin.settings import SWITCHES
 
 _MAX_OVERRIDE_LENGTH = 4096
+_FULL_RESIDUAL = 2.0
 _GOAL_AGENT = {("agent", "default"): "goal"}
 
 
@@ -91,12 +92,15 @@ def _is_goal_agent(stored: Mapping[str, Any]) -> bool:
 
 
 def _apply_agent_defaults(tree: dict[str, Any]) -> None:
-    """Those that follow from the robot and the task."""
+    """Those that follow from the robot, the task and a base."""
     agent, max_steps = tree.get("agent"), value_at(tree, ("task", "max_steps"))
     if not isinstance(agent, dict):
         return
     if _kind(tree) != "twin":
         agent.setdefault("photometric", 1.0)  # real light changes unasked
+    network = agent.setdefault("network", {})
+    if value_at(agent, ("base", "policy")) and agent.get("method", "sac") == "sac" and isinstance(network, dict):
+        network.setdefault("residual", _FULL_RESIDUAL)  # for an agent's file that only describes the base
     is_sparse = agent.get("value_range", True) is not None
     if is_sparse and isinstance(max_steps, int) and max_steps > 100:
         # A success at the last step is then worth as much at the first as in a short episode.

@@ -63,9 +63,9 @@ def _unused(config: Config) -> Iterator[tuple[str, list[str]]]:
         yield f"camera.names={list(config.camera.names)}", [f"camera.sources.{name}"]
     if agent.method != "rl100":
         yield f"agent.method={agent.method}", ["agent.rl100"]
-    if agent.method == "sac" and not agent.plugin:
-        yield "agent.method=sac", ["agent.offline"]
-    if not agent.network.residual:
+    if agent.method in ("sac", "dsrl") and not agent.plugin:
+        yield f"agent.method={agent.method}", ["agent.offline"]
+    if not agent.improves_base:
         yield "no base policy", ["agent.base"]
     if agent.network.anchored:
         yield "agent.network.hindsight", ["agent.network.predict_goal", "agent.network.goal_only"]

@@ -27,7 +27,8 @@ def test_the_other_commands_use_keys_that_exist():
     assert lines
     for _, command, *arguments in map(shlex.split, lines):
         assert command in COMMANDS
-        own = ["out", "path", "policy", "run_dir", "demos", "topics", "success", "init", "data", "base"]
+        own = ["out", "path", "policy", "run_dir", "demos", "topics", "success", "init", "data", "base", "hard_part"]
+        own += ["format", "like"]
         split_paths([each for each in arguments if "=" in each and not each.startswith("skills.")], own)
 
 

@@ -12,6 +12,7 @@ import safetensors.numpy
 from robot_rl.control.action import action_to_target
 from robot_rl.core.errors import RobotRLError
 from robot_rl.core.moments import moments_of, tool_in
+from robot_rl.jobs.flow_tuning import group_advantages
 from robot_rl.runs.base_policy.checkpoint import Checkpoint, find_checkpoint
 from robot_rl.runs.base_policy.copies import find_base, identity, keep_base
 from robot_rl.runs.base_policy.matching import arm_chain, match_checkpoint
@@ -29,6 +30,7 @@ def write_checkpoint(folder, state=DEGREES, action=DEGREES, cameras=("front",), 
     features = {f"observation.images.{name}": {"type": "VISUAL", "shape": [3, 48, 64]} for name in cameras}
     features["observation.state"] = {"type": "STATE", "shape": [len(state)]}
     config = {"input_features": features, "output_features": {"action": {"type": "ACTION", "shape": [len(action)]}}}
+    config["type"] = "act"
     pipeline = [
         {"registry_name": "rename_observations_processor", "config": {"rename_map": renames or {}}},
         {"registry_name": "normalizer_processor", "state_file": "statistics.safetensors"},
@@ -111,6 +113,22 @@ def test_a_run_keeps_a_copy_of_the_folder_that_moves_with_it(tmp_path):
     assert Checkpoint.read(Path(find_base(copy, tmp_path / "moved"))).action_size == 6
     Path(given, "model.safetensors").write_text("other weights")
     assert identity(copy) != identity(given)
+
+
+def test_a_rollout_is_judged_against_its_own_group():
+    advantages = group_advantages(np.array([[1, 0, 0, 0], [1, 1, 1, 0], [1, 1, 1, 1]], bool))
+    assert advantages == pytest.approx(np.array([[1.5, -0.5, -0.5, -0.5], [0.5, 0.5, 0.5, -1.5], [0] * 4]), abs=1e-4)
+
+
+def test_tune_names_what_it_cannot_take(cli, tmp_path):
+    config = write_checkpoint(tmp_path / "model") / "config.json"
+    assert "this is 'act'" in cli("tune", "base=model", "out=tuned", fails=True)["error"]
+    config.write_text(config.read_text().replace('"act"', '"diffusion"'))
+    assert "no LeRobot checkpoint" in cli("tune", "base=nothing", "out=tuned", fails=True)["error"]
+    assert "must not exist" in cli("tune", "base=model", "out=model", fails=True)["error"]
+    assert "the twin alone" in cli("tune", "base=model", "out=tuned", "robot=cell", fails=True)["error"]
+    assert "needs the camera" in cli("tune", "base=model", "out=tuned", fails=True)["error"]
+    assert not Path("tuned").exists()
 
 
 def test_an_export_in_joints_or_like_a_checkpoint_holds_the_targets_of_our_actions(cli, tmp_path):

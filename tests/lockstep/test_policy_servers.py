@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import SMALL_AGENT, TINY, TINY_CONFIG
+from manual import blocks
 from openpi_client.websocket_client_policy import WebsocketClientPolicy
 from policy_server import policy_server
 from skill_cell import SkillCell
@@ -50,6 +51,16 @@ def test_joint_targets_take_the_arm_there_and_work_the_gripper(cli):
     assert requests[-1]["observation/state"] == pytest.approx([*joints[-6], 0], abs=1)
     assert requests[-1]["observation/image"].any()
     assert requests[-1]["prompt"] == "Go there, and close"
+
+
+def test_the_manuals_file_describes_a_server_for_each_command(cli, tmp_path):
+    (text,) = blocks("yml", "bases.md")
+    (tmp_path / "pi0.yaml").write_text(text)
+    with policy_server(lambda request: np.tile([*GOAL, 100.0], (10, 1))) as (address, requests):
+        cli("eval", f"base={address}", *SO101, "agent=pi0.yaml", "episodes=1")
+        short = ["transport=local", "stop.robot_minutes=0.01", "eval_episodes=0"]
+        assert cli("train", f"base={address}", *SO101, "agent=pi0.yaml", *short)["episodes"] == 1
+    assert set(requests[-1]) == {"prompt", "observation/image", "observation/wrist_image", "observation/state"}
 
 
 def test_a_pose_beyond_the_workspace_is_approached_only_as_far_as_its_limit(cli):

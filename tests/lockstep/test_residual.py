@@ -70,7 +70,7 @@ def test_a_base_that_falls_silent_times_out():
 class LatePolicy:
     """Answers after `latency` on a clock that only waits and steps move. An action is the step that it is meant for."""
 
-    history, absolute = 1, False
+    history, absolute, steering = 1, False, None
 
     def __init__(self, latency, length):
         self.now, self.step, self.latency, self._length = 0.0, 0, latency, length
@@ -78,7 +78,7 @@ class LatePolicy:
     def ask(self, moments, first):
         self._due, self._first = self.now + self.latency, self.step
 
-    def answer(self, seconds):
+    def answer(self, seconds, steer):
         self.now = max(self.now, min(self.now + seconds, self._due))
         if self.now < self._due:
             return None

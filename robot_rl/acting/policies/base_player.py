@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -18,6 +18,8 @@ from robot_rl.core.pose import Pose
 from robot_rl.core.spec import STATE, Spec
 from robot_rl.core.state import Observation
 
+Steer = Callable[[NDArray, NDArray], NDArray]
+"""From a base's features, and the noise that it has drawn, to the noise that it is to use."""
 _PATIENCE = 0.1  # of a control period: how long a step waits for a base whose last answer was that quick
 
 
@@ -31,11 +33,27 @@ class AsyncPolicy(Protocol):
     absolute: bool
     """Whether it answers with targets, (H, 8): the tool's pose in the base frame, and the opening."""
 
+    steering: tuple[int, int] | None
+    """The sizes of its features and its noise, if it is steered."""
+
     def ask(self, moments: Sequence[Moment], first: bool) -> None:
         """With the last moments, oldest first. `first` marks an episode's first request."""
 
-    def answer(self, seconds: float) -> NDArray[np.float32] | None:
-        """The next H actions, (H, A), if they come within so many seconds."""
+    def answer(self, seconds: float, steer: Steer | None) -> NDArray[np.float32] | None:
+        """The next H actions, (H, A), if they come within so many seconds. It may call `steer` on the way."""
+
+
+def action_towards(target: NDArray, moment: Moment, spec: Spec) -> NDArray[np.float32]:
+    """The action that heads for an (8,) target from where the tool is now, as far as one action goes."""
+    (arm, columns), tool = spec.layout[0], tool_in(moment)
+    scale = np.repeat([arm.action_scale.translation, arm.action_scale.rotation], 3)
+    action = stick_to_action(tool.offset_to(Pose.of(target[:3], target[3:7])) / scale, tool)
+    if columns.opening is None:
+        return action
+    # A press lasts until the fingers have answered it, as the operator's do.
+    opening = moment[STATE][columns.opening]
+    press = float(opening < FULLY_OPEN) if target[7] > 0.5 else -float(opening > LOOKS_OPEN)
+    return np.append(action, np.float32(press))
 
 
 class BasePlayer:
@@ -53,6 +71,7 @@ class BasePlayer:
         self._asked_at: float | None = None
         self._length = self._played = 0
         self._first, self._outdated = True, False
+        self.steering = source.steering
         self._info: Mapping[str, Any] = {}
         self._moments: deque[Moment] = deque(maxlen=source.history)
         self.is_waiting = False
@@ -73,45 +92,34 @@ class BasePlayer:
         self._planned.clear()
         self._outdated = self._asked_at is not None
 
-    def act(self, observation: Observation) -> NDArray[np.float32]:
+    def act(self, observation: Observation, steer: Steer | None = None) -> NDArray[np.float32]:
         """(A,). Raises `BasePolicyError` if the base fails or falls silent."""
-        return self._act(moment_of(observation, self._info))
+        return self._act(moment_of(observation, self._info), steer)
 
     def label(self, episode: Episode) -> Episode:
         """A stored episode, with what the base would have done at each observation."""
         self.begin()
         actions = []
         for step, moment in enumerate(moments_of(episode)):
-            actions.append(self._act(moment))
+            actions.append(self._act(moment, None))
             if episode.takeovers[step : step + 1].any():
                 self.interrupt()
         return replace(episode, extras=episode.extras | {BASE_ACTIONS: np.stack(actions)})
 
-    def _act(self, moment: Moment) -> NDArray[np.float32]:
+    def _act(self, moment: Moment, steer: Steer | None) -> NDArray[np.float32]:
         self._moments.extend([moment] * (1 if self._moments else self._source.history))
-        self._listen(0.0 if self._real_time else self._timeout)
+        self._listen(0.0 if self._real_time else self._timeout, steer)
         if self._asked_at is None and len(self._planned) <= self._lead:
             self._source.ask(self._moments, self._first)
             self._asked_at, self._played, self._first = time.monotonic(), 0, False
             if not (self._planned or self._is_slow):
-                self._listen(_PATIENCE * self._spec.period if self._real_time else self._timeout)
+                self._listen(_PATIENCE * self._spec.period if self._real_time else self._timeout, steer)
         self.is_waiting = not self._planned
         if self.is_waiting:
             return np.zeros(self._spec.action_size, np.float32)
         self._played += 1
-        return self._towards(self._planned.popleft(), moment) if self._source.absolute else self._planned.popleft()
-
-    def _towards(self, target: NDArray, moment: Moment) -> NDArray[np.float32]:
-        """The action that heads for a target from where the tool is now, as far as one action goes."""
-        (arm, columns), tool = self._spec.layout[0], tool_in(moment)
-        scale = np.repeat([arm.action_scale.translation, arm.action_scale.rotation], 3)
-        action = stick_to_action(tool.offset_to(Pose.of(target[:3], target[3:7])) / scale, tool)
-        if columns.opening is None:
-            return action
-        # A press lasts until the fingers have answered it, as the operator's do.
-        opening = moment[STATE][columns.opening]
-        press = float(opening < FULLY_OPEN) if target[7] > 0.5 else -float(opening > LOOKS_OPEN)
-        return np.append(action, np.float32(press))
+        planned = self._planned.popleft()
+        return action_towards(planned, moment, self._spec) if self._source.absolute else planned
 
     @property
     def _is_slow(self) -> bool:
@@ -122,12 +130,12 @@ class BasePlayer:
         """How many steps ahead to ask. At least half of each answer must still be in the future when it comes."""
         return min(math.ceil(self._source.latency / self._spec.period), self._length // 2) if self._is_slow else 0
 
-    def _listen(self, seconds: float) -> None:
+    def _listen(self, seconds: float, steer: Steer | None) -> None:
         if self._asked_at is None:
             return
         asked_at, self._asked_at = self._asked_at, None  # a failure is an answer too
         outdated, self._outdated = self._outdated, False
-        if (actions := self._source.answer(seconds)) is None:
+        if (actions := self._source.answer(seconds, None if outdated else steer)) is None:
             self._asked_at, self._outdated = asked_at, outdated
             if time.monotonic() - asked_at >= self._timeout:
                 raise BasePolicyError(

@@ -32,11 +32,16 @@ class ResidualPolicy:
     def version(self) -> int | None:
         return self._correction.version if self._correction else BASE_ALONE
 
+    @property
+    def _in_charge(self) -> Policy | None:
+        """The correction, unless the base drives alone."""
+        return self._correction if self._corrects and self.version != BASE_ALONE else None
+
     def act(self, observation: Observation) -> NDArray[np.float32]:
         self._proposed.append(proposed := self._base.act(observation))
-        if self._base.is_waiting or not (self._corrects and self._correction) or self.version == BASE_ALONE:
+        if self._base.is_waiting or not (correction := self._in_charge):
             return proposed
-        return self._correction.act(observation | {STATE: np.concatenate([observation[STATE], proposed])})
+        return correction.act(observation | {STATE: np.concatenate([observation[STATE], proposed])})
 
     def begin(self) -> None:
         self._proposed, self._corrects = [], not self._hard_part

@@ -1,1 +1,1 @@
-"""Scripts that run other people's policies, in those people's Python environments."""
+"""Runs in LeRobot's own environment, as a package named `foreign`. So it imports nothing else of robot_rl."""

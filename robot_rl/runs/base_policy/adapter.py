@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from robot_rl.acting.policies.base_player import Steer
 from robot_rl.control.joint_units import ALL_SMALL
 from robot_rl.core.errors import BasePolicyError, ConfigError
 from robot_rl.core.frames import to_jpeg
@@ -19,7 +20,7 @@ from robot_rl.data.embodiment import Embodiment
 from robot_rl.data.weights import Weights
 from robot_rl.learning.settings import BaseSettings
 from robot_rl.runs.base_policy.checkpoint import Checkpoint
-from robot_rl.runs.base_policy.lerobot import LeRobotPolicy
+from robot_rl.runs.base_policy.lerobot import LeRobotPolicy, SteeredFlow
 from robot_rl.runs.base_policy.matching import match_checkpoint, match_settings, require_near_workspace
 from robot_rl.settings.config import Config
 
@@ -36,14 +37,18 @@ class Backend(Protocol):
 class Adapter:
     """Raises `RobotRLError` for what does not fit, and whatever a user's own function raises."""
 
-    def __init__(self, base: BaseSettings, config: Config) -> None:
+    def __init__(self, base: BaseSettings, config: Config, steer: Steer | None = None) -> None:
+        """With `steer` the base must be a flow, and is run from the noise that this chooses."""
         assert base.policy
         self._config, self.history = config, 1
         self._backend: Backend
         if Path(base.policy).is_dir():
             checkpoint = Checkpoint.read(Path(base.policy))
             self._terms, self.history = match_checkpoint(base, config, checkpoint), checkpoint.history
-            self._backend = LeRobotPolicy(checkpoint.folder, base.prompt or config.task.name)
+            task = base.prompt or config.task.name
+            self._backend = SteeredFlow(checkpoint, task, steer) if steer else LeRobotPolicy(checkpoint, task)
+        elif steer:
+            raise ConfigError("agent=dsrl needs a LeRobot checkpoint's folder, since it chooses that policy's noise.")
         else:
             self._terms, self._backend = match_settings(base, config), _open(base, config.spec)
         if config.camera.used_sources and not config.camera.keep_video and self._terms.needs_frames:

@@ -8,11 +8,12 @@ from typing import Any
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from robot_rl.core.errors import DataError
+from robot_rl.core.errors import ConfigError, DataError
 from robot_rl.data import container
 
 ACTION = "action"
 _CONFIG, _WEIGHTS, _PREPROCESSOR = "config.json", "model.safetensors", "policy_preprocessor.json"
+_FLOWS = ("diffusion", "smolvla")
 _WITHIN = ("", "pretrained_model", "last/pretrained_model", "checkpoints/last/pretrained_model")
 
 
@@ -26,6 +27,8 @@ class Checkpoint:
     """Inputs go by the names that they had in the dataset."""
 
     folder: Path
+    kind: str
+    """Such as `act`."""
     vectors: dict[str, int]
     """Their sizes."""
     pictures: dict[str, tuple[int, int]]
@@ -61,12 +64,21 @@ class Checkpoint:
             used = [name for name in visual if name in in_dataset] or visual
             return cls(
                 folder,
+                config["type"],
                 {name: int(features[name]["shape"][0]) for name in features if name not in visual},
                 {in_dataset.get(name, name): _height_and_width(features[name]["shape"]) for name in used},
                 int(config["output_features"][ACTION]["shape"][0]),
                 int(config.get("n_obs_steps", 1)),
                 "tokenizer_processor" in steps,
                 statistics,
+            )
+
+    def require_flow(self, user: str) -> None:
+        """Raises `ConfigError` unless it makes its actions from noise, in steps that `learning/foreign` knows."""
+        if self.kind not in _FLOWS:
+            raise ConfigError(
+                f"{user} takes a policy of type {' or '.join(_FLOWS)}, and this is '{self.kind}'. "
+                "robot-rl train base= improves any, by a residual."
             )
 
     def size_of(self, name: str) -> int:

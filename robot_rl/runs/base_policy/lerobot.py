@@ -1,6 +1,7 @@
 """A LeRobot checkpoint as a base policy. LeRobot pins its own torch and Python, so it runs in a process of its own."""
 
 import importlib.util
+import json
 import os
 import shutil
 import sys
@@ -11,11 +12,14 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from robot_rl.acting.policies.base_player import Steer
 from robot_rl.core.errors import BasePolicyError, ConfigError
+from robot_rl.runs.base_policy.checkpoint import Checkpoint
 from robot_rl.runs.base_policy.children import start_child
 
 PYTHON_VARIABLE = "ROBOT_RL_LEROBOT_PYTHON"
-_HOST = Path(__file__).parents[2] / "learning" / "foreign" / "lerobot_host.py"
+_SERVE = Path(__file__).parents[2] / "learning" / "foreign" / "serve.py"
+_CALL_SECONDS = 3600.0  # an update of a large model on a CPU; an actor has a limit of its own
 
 
 def find_python() -> str | None:
@@ -31,10 +35,15 @@ def find_python() -> str | None:
     return shutil.which("python", path=Path(script).resolve().parent) if script else None
 
 
-class LeRobotPolicy:
-    """It waits for an answer without a limit, since the actor has one."""
+def stacked(histories: Sequence[Sequence[dict[str, NDArray]]]) -> dict[str, NDArray]:
+    """B runs of n inputs as arrays of (B, n, ...)."""
+    return {name: np.array([[each[name] for each in run] for run in histories]) for name in histories[0][0]}
 
-    def __init__(self, folder: Path, prompt: str) -> None:
+
+class LeRobotProcess:
+    """An object of a class in `learning/foreign`, which `kind` names as `module:Class`."""
+
+    def __init__(self, kind: str, folder: Path, task: str, seed: int = 0) -> None:
         if not (python := find_python()):
             raise ConfigError(
                 f"{folder} needs LeRobot. Run make lerobot, or set {PYTHON_VARIABLE} to the Python that trained it."
@@ -42,17 +51,37 @@ class LeRobotPolicy:
         # Our search path would put this environment's packages before that one's.
         environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
         environment.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        self._prompt, self._pipe = prompt, start_child(self, [python, str(_HOST), str(folder)], environment)
+        self._pipe = start_child(self, [python, str(_SERVE)], environment)
+        self.call(kind, {}, folder=str(folder), task=task, seed=seed)
 
-    def infer(self, history: Sequence[dict[str, NDArray]], first: bool) -> NDArray:
-        """(H, D), for the last observations, oldest first."""
-        arrays = {name: np.stack([each[name] for each in history]) for name in history[0]}
+    def call(self, method: str, arrays: dict[str, NDArray], **arguments: object) -> dict[str, NDArray]:
+        """Raises `BasePolicyError` if it fails."""
         try:
-            self._pipe.send_bytes(self._prompt.encode())
-            self._pipe.send_bytes(safetensors.numpy.save(arrays | {"first": np.array([first])}))
+            self._pipe.send_bytes(json.dumps({"method": method, "arguments": arguments}).encode())
+            self._pipe.send_bytes(safetensors.numpy.save(arrays))
+            if not self._pipe.poll(_CALL_SECONDS):
+                raise BasePolicyError(f"LeRobot gave no answer within {_CALL_SECONDS:.0f} s")
             reply = safetensors.numpy.load(self._pipe.recv_bytes())
         except (EOFError, ConnectionError):
             raise BasePolicyError("LeRobot's process has ended") from None
         if "error" in reply:
             raise BasePolicyError(f"LeRobot said: {' '.join(reply['error'].tobytes().decode().split())}")
-        return reply["actions"]
+        return reply
+
+
+class LeRobotPolicy:
+    def __init__(self, checkpoint: Checkpoint, task: str) -> None:
+        self._process = LeRobotProcess("host:Host", checkpoint.folder, task)
+
+    def infer(self, history: Sequence[dict[str, NDArray]], first: bool) -> NDArray:
+        return self._process.call("act", stacked([history]), first=first)["actions"][0]
+
+
+class SteeredFlow:
+    def __init__(self, checkpoint: Checkpoint, task: str, steer: Steer) -> None:
+        checkpoint.require_flow("agent=dsrl")
+        self._process, self._steer = LeRobotProcess("steering:Steered", checkpoint.folder, task), steer
+
+    def infer(self, history: Sequence[dict[str, NDArray]], first: bool) -> NDArray:
+        seen = self._process.call("see", stacked([history]))
+        return self._process.call("denoise", {"noise": self._steer(seen["features"], seen["noise"])})["actions"][0]

@@ -4,7 +4,10 @@ import os
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
+
+from numpy.typing import NDArray
 
 from robot_rl.core.errors import BasePolicyError, RobotRLError
 from robot_rl.core.extras import explain_import
@@ -28,13 +31,19 @@ def serve(pipe: Connection) -> None:
             if adapter is None:
                 base = BaseSettings.model_validate(request.header["base"])
                 policy = str(base.policy)
-                adapter = Adapter(base, Config.model_validate(request.header["config"]))
+                steer = partial(_ask_for_noise, pipe) if request.header["steers"] else None
+                adapter = Adapter(base, Config.model_validate(request.header["config"]), steer)
             started, moments = time.monotonic(), _moments(request)
             arrays["actions"] = adapter.answer(moments, request.header["first"]) if moments else adapter.try_out()
             header = {"seconds": time.monotonic() - started, "history": adapter.history, "absolute": adapter.absolute}
         except Exception as error:  # the user's code may raise anything
             header = {"error": _explain(error, policy)}
         pipe.send_bytes(container.pack(KIND, header, arrays)[1])
+
+
+def _ask_for_noise(pipe: Connection, features: NDArray, drawn: NDArray) -> NDArray:
+    pipe.send_bytes(container.pack(KIND, {}, {"features": features, "noise": drawn})[1])
+    return container.unpack(pipe.recv_bytes(), KIND).arrays["noise"]
 
 
 def _moments(request: container.Container) -> list[Moment]:
