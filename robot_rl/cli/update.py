@@ -7,6 +7,7 @@ from typing import Any
 from robot_rl.cli.arguments import only_paths
 from robot_rl.core.errors import ConfigError
 from robot_rl.data import exported
+from robot_rl.runs.base_policy.copies import keep_base
 from robot_rl.runs.lineage import Lineage
 from robot_rl.runs.policies import find_policy
 
@@ -24,6 +25,8 @@ def run(arguments: Sequence[str]) -> dict[str, Any]:
         raise ConfigError(f"{path} is of task={task}, and the skill of task={old.config['task']['name']}.")
     old.spec.require_same(new.spec, f"The policy {path}")
     new.require_trusted_base()
+    if base := new.base.policy:
+        keep_base(base, lineage.copies)
     policies = lineage.propose(new.path)
     _log.info("It now gets every other call, and takes over once it is shown to succeed more often.")
     return {"policy": str(old.path), "candidate": str(lineage.path_of(policies.candidate or ""))}

@@ -57,6 +57,13 @@ class StoredEpisode:
                     videos[source] = _read_video(path, index)
         return replace(episode, videos=videos)
 
+    def size(self) -> int:
+        """In bytes, with the videos that lie beside it."""
+        videos = (
+            _video_path(self.path, source) for source in set(map(self.info.spec.source_of, self.info.spec.cameras))
+        )
+        return self.path.stat().st_size + sum(path.stat().st_size for path in videos if path.exists())
+
     def delete(self) -> None:
         """Take back an `EpisodeStore.add` that nothing refers to yet."""
         for path in [self.path, *self.path.parent.glob(_video_path(self.path, "*").name)]:

@@ -33,6 +33,8 @@ class Lineage:
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._path = folder, folder / _FILE
+        self.copies = folder / "policies"
+        """The folder of the policies that `update` has brought."""
 
     def begin(self, given: Path) -> None:
         """Go on with what has replaced this policy. Another policy begins a new line."""
@@ -53,7 +55,7 @@ class Lineage:
         return self.path_of(policies.promoted[-1]) if policies.promoted else policies.given
 
     def path_of(self, name: str) -> Path:
-        return self._folder / "policies" / name
+        return self.copies / name
 
     def propose(self, exported: Path) -> Policies:
         """Put a copy of this policy on trial, in place of any other candidate."""

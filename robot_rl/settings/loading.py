@@ -98,8 +98,8 @@ def _apply_agent_defaults(tree: dict[str, Any]) -> None:
         return
     if _kind(tree) != "twin":
         agent.setdefault("photometric", 1.0)  # real light changes unasked
-    network = agent.setdefault("network", {})
-    if value_at(agent, ("base", "policy")) and agent.get("method", "sac") == "sac" and isinstance(network, dict):
+    has_base = isinstance(value_at(agent, ("base", "policy")), str) and agent.get("method", "sac") == "sac"
+    if has_base and isinstance(network := agent.setdefault("network", {}), dict):
         network.setdefault("residual", _FULL_RESIDUAL)  # for an agent's file that only describes the base
     is_sparse = agent.get("value_range", True) is not None
     if is_sparse and isinstance(max_steps, int) and max_steps > 100:

@@ -63,12 +63,12 @@ class Archive:
 
     def _note(self, stored: StoredEpisode) -> None:
         (self._successes if succeeded_alone(stored.info) else self._others).append(stored)
-        self._bytes += stored.path.stat().st_size
+        self._bytes += stored.size()
 
     def _remove(self, stored: StoredEpisode) -> None:
         if stored.path.exists():
-            self._bytes -= stored.path.stat().st_size
+            self._bytes -= stored.size()
             stored.delete()
         else:  # someone has tidied up
             kept = (*self._successes, *self._others)
-            self._bytes = sum(each.path.stat().st_size for each in kept if each.path.exists())
+            self._bytes = sum(each.size() for each in kept if each.path.exists())

@@ -1,5 +1,6 @@
 """Residual RL: any frozen base, in its own process, with a correction on top."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,8 @@ from robot_rl.core.episode import BASE_ACTIONS
 from robot_rl.core.errors import RobotRLError
 from robot_rl.learning.settings import BaseSettings
 from robot_rl.runs.base_policy.process import open_base
+from robot_rl.runs.lineage import Lineage
+from robot_rl.runs.policies import load_policy
 from robot_rl.runs.run_folder import RunFolder
 
 BASES = ROOT / "tests" / "support" / "devices" / "bases.py"
@@ -188,3 +191,14 @@ def test_the_base_works_the_gripper(cli, tmp_path):
     cli("train", "task=relocate", "base=grip.py:act", "transport=local", *small, "agent.warmup_steps=0", "run_dir=run")
     episode = RunFolder(Path("run")).episodes.episodes()[0].load()
     assert (episode.actions[:, 6] == -1).all()
+
+
+def test_a_candidate_brings_its_base_into_service(cli, tiny_run, tmp_path):
+    cli("export", f"policy={tiny_run}", "out=first.onnx")
+    cli("train", "base=first.onnx", *SHORT, "stop.robot_minutes=0.02", "run_dir=run")
+    cli("export", "policy=run", "out=shipped/second.onnx")
+    Lineage(tmp_path / "served").begin(tmp_path / "first.onnx")
+    candidate = cli("update", "path=served", "policy=shipped/second.onnx")["candidate"]
+    for folder in ("run", "shipped"):
+        shutil.rmtree(folder)
+    assert load_policy(Path(candidate)).act(BLANK) == pytest.approx(load_policy(Path("first.onnx")).act(BLANK))

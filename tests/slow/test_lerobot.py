@@ -9,7 +9,7 @@ import pytest
 from helpers import SMALL_AGENT
 from skill_cell import SkillCell
 
-from robot_rl.core.episode import BASE_ACTIONS
+from robot_rl.core.episode import BASE_ACTIONS, STEERING_NOISE
 from robot_rl.runs.base_policy.lerobot import find_python
 from robot_rl.runs.run_folder import RunFolder
 
@@ -113,7 +113,13 @@ def test_a_checkpoint_is_improved_served_and_trained_on_from_the_export(cli, tmp
         assert cell.run("pick").reason == "timeout"
     cli("data", "export", "path=run", "out=again", "format=lerobot", "like=model")
     train(kind, "again", "second")
-    if kind != "act":
+    if kind == "act":
+        assert "this is 'act'" in cli("train", "base=model", *short, "agent=dsrl", fails=True)["error"]
+    else:
+        cli("train", "base=model", *short, PROMPT, "agent=dsrl", "run_dir=steered")
+        assert RunFolder(Path("steered")).episodes.episodes()[0].load().extras[STEERING_NOISE].any()
+        cli("export", "policy=steered", "out=steered.onnx")
+        assert cli("eval", "policy=steered.onnx", "episodes=1")["episodes"] == 1
         tuning = cli("tune", "base=model", "out=tuned", *CELL, PROMPT, "task.max_steps=8", "stop.robot_minutes=0.1")
         assert tuning["episodes"] == 16
         assert cli("eval", "base=tuned", *CELL, PROMPT, "task.max_steps=8", "episodes=1")["episodes"] == 1
