@@ -50,10 +50,10 @@ BASES = {
     ),
     "act": Base(
         ("task=so101_pick_place", "robot=twin_so101"),
-        demos=10,
+        demos=3,
         export=("like=joints", "task=so101_pick_place", "robot=twin_so101"),
-        checkpoint=250,
-        options="steps=250 policy.chunk_size=10 policy.n_action_steps=5 policy.dim_model=128 policy.n_heads=4 "
+        checkpoint=100,
+        options="steps=100 policy.chunk_size=10 policy.n_action_steps=5 policy.dim_model=128 policy.n_heads=4 "
         "policy.dim_feedforward=512 policy.n_encoder_layers=2 policy.use_vae=false policy.dropout=0 "
         "use_policy_training_preset=false optimizer.type=adamw optimizer.lr=2e-4 optimizer.weight_decay=1e-4 "
         "scheduler.type=diffuser scheduler.name=cosine scheduler.num_warmup_steps=50",
