@@ -41,6 +41,11 @@ def test_a_tool_that_moves_turns_or_grips_is_left_alone(column, step, speed_scal
     assert any(changed([nudge.apply({"state": state}, TOO_WEAK) for state in states])) == nudged
 
 
+def test_a_hold_is_never_shaken():
+    nudge, hold = Nudge(WITH_GRIPPER, 1.0), np.zeros(7, np.float32)
+    assert not any(nudge.apply({"state": np.zeros(19)}, hold).any() for _ in range(10))
+
+
 def test_actions_stay_in_range_and_the_gripper_is_never_shaken():
     nudge, action = Nudge(WITH_GRIPPER, 1.0), np.append(TOO_WEAK, np.float32(0.25))
     actions = np.array([nudge.apply(WITH_GRIPPER.blank_observation(), action) for _ in range(30)])

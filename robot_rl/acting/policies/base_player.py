@@ -32,7 +32,6 @@ class AsyncPolicy(Protocol):
     """How many moments in a row it looks at."""
     absolute: bool
     """Whether it answers with targets, (H, 8): the tool's pose in the base frame, and the opening."""
-
     steering: tuple[int, int] | None
     """The sizes of its features and its noise, if it is steered."""
 

@@ -39,7 +39,9 @@ class Nudge:
         self._states.clear()
 
     def apply(self, observation: Observation, action: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Call it at every step."""
+        """Call it at every step. An action of zeros is a hold, as while a base has no answer, and no stall."""
+        if not action.any():
+            self.forget()
         self._states.append(observation[STATE])
         whole_window = len(self._states) == self._states.maxlen
         if not (self._size and whole_window and all(self._stalled(*arm) for arm in self._arms)):
