@@ -109,10 +109,10 @@ def alone(name: str, seed: int) -> dict[str, Any]:
     return score(seed, f"base={checkpoint(name)}", *BASES[name].cell)
 
 
-def improve(name: str, label: str, overrides: Sequence[str], seed: int) -> dict[str, Any]:
+def improve(name: str, label: str, overrides: Sequence[str], seed: int, minutes: int = MINUTES) -> dict[str, Any]:
     """With no demos. What the run would hand over is scored at every second minute, unless that is the base alone."""
     folder, keys = RUNS / f"{label}-{seed}", [*BASES[name].cell, *overrides, "log.snapshot_seconds=120", *LOCKSTEP]
-    keys += [f"stop.robot_minutes={MINUTES}", f"seed={seed}", f"run_dir={folder}"]
+    keys += [f"stop.robot_minutes={minutes}", f"seed={seed}", f"run_dir={folder}"]
     result = robot_rl("train", f"base={checkpoint(name)}", *keys)
     run, scores, by_minute = RunFolder(ROOT / folder), {}, {}
     for path in [*sorted(run.path.glob("snapshots/policy-*")), run.policy]:
@@ -123,6 +123,16 @@ def improve(name: str, label: str, overrides: Sequence[str], seed: int) -> dict[
     infos = [stored.info for stored in run.episodes.episodes()]
     curve = [[round(info.robot_seconds), info.steps, info.takeover_steps, int(info.success)] for info in infos]
     return result | {"by_minute": by_minute, "curve": curve}
+
+
+def hard_part(seed: int) -> dict[str, Any]:
+    """It is found from where the base fails on 10 tuning starts."""
+    tried = FOLDER / "tried"
+    if not (ROOT / tried).exists():
+        robot_rl("eval", f"base={checkpoint('diffusion')}", "episodes=10", f"seed={DEMO_SEED}", f"out={tried}")
+    result = improve("diffusion", "residual_hard_part", [f"hard_part={tried}"], seed, minutes=4)
+    config = RunFolder(ROOT / RUNS / f"residual_hard_part-{seed}").stored_config()
+    return result | {"hard_part": config["agent"]["base"]["hard_part"]}
 
 
 def tune(minutes: int, seed: int) -> dict[str, Any]:
@@ -143,6 +153,7 @@ BENCHMARKS = {
     **{f"base_{name}": partial(alone, name) for name in BASES},
     **{f"residual_{name}": partial(improve, name, f"residual_{name}", []) for name in BASES},
     "residual_unaided": partial(improve, "diffusion", "residual_unaided", ["teleop=none"]),
+    "residual_hard_part": hard_part,
     "dsrl": partial(improve, "diffusion", "dsrl", ["agent=dsrl", "teleop=none"]),
     **{f"tune_{minutes}": partial(tune, minutes) for minutes in (MINUTES, 60)},
     "slow_base": slow_base,

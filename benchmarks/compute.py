@@ -116,6 +116,7 @@ def pixel_step() -> dict[str, Any]:
     peer = time_peer("lerobot_pixels", "--stages=2", "--steps=2")
     return {
         "ours": time_learner(peers_spec(True), [*LIKE_PEERS, *ON_BACKBONE], 30),
+        "default": time_learner(peers_spec(True), [*LIKE_PEERS[1:], *ON_BACKBONE, "agent.critic_warmup=0"], 30),
         "matrix_gflops": round(peer_steps.matrix_gflops(), 1),
         "lerobot": {"step_ms": peer["median_ms"], "versions": peer["versions"], "settings": peer["settings"]},
     }
