@@ -111,7 +111,7 @@ def alone(name: str, seed: int) -> dict[str, Any]:
 
 def improve(name: str, label: str, overrides: Sequence[str], seed: int, minutes: int = MINUTES) -> dict[str, Any]:
     """With no demos. What the run would hand over is scored at every second minute, unless that is the base alone."""
-    folder, keys = RUNS / f"{label}-{seed}", [*BASES[name].cell, *overrides, "log.snapshot_seconds=120", *LOCKSTEP]
+    folder, keys = RUNS / f"{label}-{seed}", [*BASES[name].cell, "log.snapshot_seconds=120", *overrides, *LOCKSTEP]
     keys += [f"stop.robot_minutes={minutes}", f"seed={seed}", f"run_dir={folder}"]
     result = robot_rl("train", f"base={checkpoint(name)}", *keys)
     run, scores, by_minute = RunFolder(ROOT / folder), {}, {}
@@ -123,6 +123,13 @@ def improve(name: str, label: str, overrides: Sequence[str], seed: int, minutes:
     infos = [stored.info for stored in run.episodes.episodes()]
     curve = [[round(info.robot_seconds), info.steps, info.takeover_steps, int(info.success)] for info in infos]
     return result | {"by_minute": by_minute, "curve": curve}
+
+
+def act_with_demos(seed: int) -> dict[str, Any]:
+    """With 20 demos by the task's own operator. It is scored at every fifth minute."""
+    demos = FOLDER / f"act_more_demos-{seed}"
+    robot_rl("record", *BASES["act"].cell, "transport=local", f"seed={seed}", f"out={demos}")
+    return improve("act", "residual_act_with_demos", [f"demos={demos}", "log.snapshot_seconds=300"], seed)
 
 
 def hard_part(seed: int) -> dict[str, Any]:
@@ -153,6 +160,7 @@ BENCHMARKS = {
     **{f"base_{name}": partial(alone, name) for name in BASES},
     **{f"residual_{name}": partial(improve, name, f"residual_{name}", []) for name in BASES},
     "residual_unaided": partial(improve, "diffusion", "residual_unaided", ["teleop=none"]),
+    "residual_act_with_demos": act_with_demos,
     "residual_hard_part": hard_part,
     "dsrl": partial(improve, "diffusion", "dsrl", ["agent=dsrl", "teleop=none"]),
     **{f"tune_{minutes}": partial(tune, minutes) for minutes in (MINUTES, 60)},
