@@ -59,7 +59,9 @@ def test_on_a_cell_every_way_of_losing_the_page_is_zero_input_and_every_stop_wor
         shows(page, "Holding")
         frame, box = page.locator(".picture:has(.box)"), page.locator(".box")
         expect(frame).to_be_visible()
-        assert box.bounding_box()["width"] / frame.bounding_box()["width"] == pytest.approx(0.4, abs=0.01)
+        # Both in one read: the first picture changes the frame's shape.
+        share = box.evaluate("box => box.offsetWidth / box.parentElement.offsetWidth")
+        assert share == pytest.approx(0.4, abs=0.01)
         sizes = {each.get_attribute("id"): each.bounding_box() for each in page.locator("#controls button").all()}
         assert max(sizes, key=lambda name: sizes[name]["width"]) == "stop"
         assert sizes["stop"]["y"] + sizes["stop"]["height"] <= TABLET["height"]
