@@ -115,6 +115,15 @@ def test_a_run_keeps_a_copy_of_the_folder_that_moves_with_it(tmp_path):
     assert identity(copy) != identity(given)
 
 
+def test_without_the_link_to_the_last_step_the_highest_is_taken(tmp_path):
+    steps = tmp_path / "out [v2]" / "checkpoints"
+    early, late = (write_checkpoint(steps / step / "pretrained_model") for step in ("000500", "002000"))
+    assert find_checkpoint(steps.parent) == find_checkpoint(steps) == find_checkpoint(late) == late
+    (steps / "last").symlink_to("000500")
+    assert find_checkpoint(steps.parent).resolve() == early
+    assert find_checkpoint(tmp_path) is None
+
+
 def test_a_rollout_is_judged_against_its_own_group():
     advantages = group_advantages(np.array([[1, 0, 0, 0], [1, 1, 1, 0], [1, 1, 1, 1]], bool))
     assert advantages == pytest.approx(np.array([[1.5, -0.5, -0.5, -0.5], [0.5, 0.5, 0.5, -1.5], [0] * 4]), abs=1e-4)

@@ -14,12 +14,14 @@ from robot_rl.data import container
 ACTION = "action"
 _CONFIG, _WEIGHTS, _PREPROCESSOR = "config.json", "model.safetensors", "policy_preprocessor.json"
 _FLOWS = ("diffusion", "smolvla")
-_WITHIN = ("", "pretrained_model", "last/pretrained_model", "checkpoints/last/pretrained_model")
+_STEPS = ("last", "checkpoints/last", "[0-9]*", "checkpoints/[0-9]*")  # `last` is a link, which a copy may have lost
+_WITHIN = (".", "pretrained_model", *(f"{step}/pretrained_model" for step in _STEPS))
 
 
 def find_checkpoint(path: Path) -> Path | None:
     """The folder with the policy's files, in lerobot-train's output or in any of its folders on the way there."""
-    return next((path / inner for inner in _WITHIN if (path / inner / _CONFIG).is_file()), None)
+    newest = (max(path.glob(f"{inner}/{_CONFIG}"), default=None) for inner in _WITHIN)
+    return next((config.parent for config in newest if config), None)
 
 
 @dataclass(frozen=True)
