@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -25,6 +26,7 @@ from robot_rl.core.state import Observation, Stick
 _POLL_SECONDS = 0.02
 _MAX_FAULTS = 5  # in a row, without a finished episode between them
 _SLOW_PERIOD = 1.2  # times the configured one
+_EXCERPT_STEPS = 20  # fewer would leave most of them without hindsight labels
 _NO_STOP = "none"  # what a person confirms while no stop stands, which must not end the next one
 _log = logging.getLogger(__name__)
 
@@ -46,6 +48,8 @@ class Actor:
         """Called at every step and while waiting."""
         self.on_episode: Callable[[Policy | None, Episode], None] = lambda policy, episode: None
         """Called with each finished episode, and the policy that drove it."""
+        self.on_excerpt: Callable[[Callable[[], Episode]], None] = lambda excerpt: None
+        """Called as an episode goes on, with a function that gives the steps since the last call."""
         self.deadline = math.inf
         """The robot time, in seconds, at which an episode is cut short."""
         self.stick_check: Literal["wait", "warn"] | None = None
@@ -110,7 +114,16 @@ class Actor:
         if planner:
             planner.begin()
             planner.observe(recorder.info)
-        ending = self._drive(policy, planner, recorder)
+        labels = {
+            "task": self._task,
+            "spec": self._env.robot_spec,
+            "purpose": purpose,
+            "index": index,
+            "start_seed": seed,
+            "policy_version": policy.version if policy else None,
+            "cell": self.cell,
+        }
+        ending = self._drive(policy, planner, recorder, labels)
         if ending == "timeout" and purpose == "trial" and self.asks_verdict:
             ending = self._ask_verdict()
         self.status.phase, self.status.attempt.ending = "between", ending or "discard"
@@ -119,17 +132,7 @@ class Actor:
             self.requests.review.note(self.status.attempt)
         if ending is None or not recorder:
             return None
-        episode = recorder.finish(
-            ending,
-            task=self._task,
-            spec=self._env.robot_spec,
-            purpose=purpose,
-            index=index,
-            start_seed=seed,
-            policy_version=policy.version if policy else None,
-            robot_seconds=self.robot_seconds,
-            cell=self.cell,
-        )
+        episode = recorder.finish(ending, robot_seconds=self.robot_seconds, **labels)
         if planner:
             episode.extras.update(planner.notes(len(recorder), recorder.observations[-1]))
         self._check_rate(episode)
@@ -321,7 +324,9 @@ class Actor:
         self.status.phase = "between"
         requests.review.note(self.status.attempt)
 
-    def _drive(self, policy: Policy | None, planner: Planner | None, recorder: Recorder) -> Ending | None:
+    def _drive(
+        self, policy: Policy | None, planner: Planner | None, recorder: Recorder, labels: dict[str, Any]
+    ) -> Ending | None:
         """Step until something ends the episode. None is a discard."""
         at_rest = np.zeros(self._env.robot_spec.action_size, np.float32)
         ending: Ending | None = None
@@ -356,6 +361,7 @@ class Actor:
                         ending = "timeout"
                     if policy and not ending:
                         self._require_sight(observation, info)
+                        self._offer_excerpt(recorder, labels)
                     self.on_tick()
             self._faults = 0
         except RobotError as error:
@@ -366,6 +372,11 @@ class Actor:
         finally:
             self._robot.hold()
         return None if self.requests.verdict == "discard" else self.requests.verdict or ending
+
+    def _offer_excerpt(self, recorder: Recorder, labels: dict[str, Any]) -> None:
+        if (stop := len(recorder)) % _EXCERPT_STEPS == 0:
+            start = stop - _EXCERPT_STEPS
+            self.on_excerpt(partial(recorder.excerpt, start, stop, robot_seconds=self.robot_seconds, **labels))
 
     def _require_sight(self, observation: Observation, info: dict[str, Any]) -> None:
         if reason := self.camera_fault(observation, info):

@@ -44,6 +44,14 @@ class Recorder:
         if info["takeover"]:
             self._last_takeover = robot_seconds
 
+    def excerpt(self, start: int, stop: int, **labels: Any) -> Episode:
+        """Those steps as an episode that was cut short, without its videos."""
+        first = self._steps[start - 1] if start else self._first
+        part = Recorder(self.observations[start], first | {"full_frames": {}}, self._dense)
+        part.observations = self.observations[start : stop + 1]
+        part._steps, part._rewards = self._steps[start:stop], self._rewards[start:stop]
+        return part.finish("interrupted", **labels)
+
     def finish(self, ending: Ending, **labels: Any) -> Episode:
         """`labels` are the fields of `EpisodeInfo` that the steps cannot tell."""
 

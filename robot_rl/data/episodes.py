@@ -88,13 +88,13 @@ def _read_video(path: Path, index: np.ndarray) -> list[bytes]:
         return frames
 
 
-def pack_episode(episode: Episode) -> tuple[str, bytes]:
-    """The episode's id and its file's bytes."""
+def pack_episode(episode: Episode, kind: str = KIND) -> tuple[str, bytes]:
+    """The episode's id and its file's bytes. No store opens another `kind`."""
     arrays = {name: getattr(episode, name) for name in _ARRAYS}
     arrays |= {f"observations/{name}": array for name, array in episode.observations.items()}
     arrays |= {f"extras/{name}": array for name, array in episode.extras.items()}
     arrays |= {f"extras/{_VIDEO}{source}": _video_index(frames) for source, frames in episode.videos.items()}
-    return container.pack(KIND, episode.info.model_dump(mode="json"), arrays)
+    return container.pack(kind, episode.info.model_dump(mode="json"), arrays)
 
 
 def to_episode(content: container.Container) -> Episode:

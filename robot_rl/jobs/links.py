@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol
 
+from robot_rl.core.episode import Episode
 from robot_rl.data.weights import Weights
 
 if TYPE_CHECKING:
@@ -14,6 +15,9 @@ class LearnerLink(Protocol):
 
     def send(self, payload_id: str, load: Callable[[], bytes]) -> None:
         """Queue an episode or a note."""
+
+    def offer(self, excerpt: Callable[[], Episode]) -> None:
+        """Send the last steps of the episode under way, if the link has time before the next are offered."""
 
     def catch_up(self, on_update: Callable[[], None]) -> None:
         """In lockstep, make the pending updates. Over ROS the learner needs no turn."""
@@ -36,6 +40,9 @@ class LocalLink:
 
     def send(self, payload_id: str, load: Callable[[], bytes]) -> None:
         self._learner.receive(load())
+
+    def offer(self, excerpt: Callable[[], Episode]) -> None:
+        """It has no use for one: it learns from the whole episode before the next begins."""
 
     def catch_up(self, on_update: Callable[[], None]) -> None:
         learner = self._learner

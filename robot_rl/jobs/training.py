@@ -65,6 +65,8 @@ class Training:
         actor.robot_seconds = max((info.robot_seconds for info in earlier), default=0.0)
         actor.deadline = 60 * (config.stop.robot_minutes or config.stop.give_up_minutes)
         actor.on_tick = self._tick
+        if config.agent.learns_from_excerpts:
+            actor.on_excerpt = link.offer
         self._policy: TorchPolicy | None = None
         self._selection = PolicySelection(config, _saved_policy(run))
         self._handed_over: Weights | None = None

@@ -4,7 +4,7 @@ import logging
 import math
 import time
 from collections import defaultdict, deque
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,8 @@ class _CellTotals:
 
     episodes: int = 0
     robot_seconds: float = 0.0
+    excerpts: dict[str, int] = field(default_factory=dict)
+    """The ids of those in replay, each with its episode's index."""
 
 
 class Learner:
@@ -89,7 +91,7 @@ class Learner:
         self._intact = (self.updates, self.trainer.arrays())
         self.rollbacks = self._rollbacks_in_a_row = 0
         self.received = self._store.discarded()
-        """The ids of the episodes and notes that it has."""
+        """The ids of the payloads that it has."""
         self._demos_complete = False
         self._cells: defaultdict[str, _CellTotals] = defaultdict(_CellTotals)
         self._metrics: dict[str, Tensor] = {}
@@ -113,16 +115,19 @@ class Learner:
         return bool(self.pending_updates or self._pending_at(self._settings.max_updates_per_step * self._spec.rate_hz))
 
     def receive(self, payload: bytes) -> None:
-        """Take an episode or a note. It is on disk before `received` lists it. Repeats are dropped."""
+        """Take a payload, unless it is a repeat. An episode is on disk before `received` lists it."""
         with container.reading("a payload from the actor"):
-            content = container.unpack(payload, episodes.KIND, transfer.NOTE)
-            episode = episodes.to_episode(content) if content.kind == episodes.KIND else None
+            content = container.unpack(payload, episodes.KIND, transfer.EXCERPT, transfer.NOTE)
+            episode = None if content.kind == transfer.NOTE else episodes.to_episode(content)
         if content.id in self.received:
             return
         if episode:
             self._spec.require_same(episode.info.spec, f"Episode {content.id}")
-            self._store.add(episode)
-            self._remember(content.id, episode)
+            if content.kind == transfer.EXCERPT:
+                self._take_excerpt(content.id, episode)
+            else:
+                self._store.add(episode)
+                self._remember(content.id, episode)
         elif discarded := content.header.get("discard"):
             if discarded not in self._store.discarded():
                 self._store.discard(discarded)
@@ -249,12 +254,30 @@ class Learner:
         return max(0, due - self.updates)
 
     def _remember(self, episode_id: str, episode: Episode) -> None:
+        is_own = episode.info.purpose == "training" and not episode.info.old
+        if is_own:
+            self._drop_excerpts(episode.info.cell)
         self._add_to_replay(episode_id, episode)
         self.received.add(episode_id)
-        if episode.info.purpose == "training" and not episode.info.old:
+        if is_own:
             totals = self._cells[episode.info.cell]
             totals.episodes += 1
             totals.robot_seconds = max(totals.robot_seconds, episode.info.robot_seconds)
+
+    def _take_excerpt(self, excerpt_id: str, excerpt: Episode) -> None:
+        """It stands in for its steps until their episode comes, whose end labels them better."""
+        info, totals = excerpt.info, self._cells[excerpt.info.cell]
+        if info.robot_seconds <= totals.robot_seconds:  # its episode has overtaken it
+            return
+        if info.index not in totals.excerpts.values():  # any others are of an episode that was discarded
+            self._drop_excerpts(info.cell)
+        self._add_to_replay(excerpt_id, excerpt)
+        totals.excerpts[excerpt_id], totals.robot_seconds = info.index, info.robot_seconds
+
+    def _drop_excerpts(self, cell: str) -> None:
+        excerpts = self._cells[cell].excerpts
+        while excerpts:
+            self.replay.remove(excerpts.popitem()[0])
 
     def _add_to_replay(self, episode_id: str, episode: Episode) -> None:
         self.replay.add(episode_id, episode)

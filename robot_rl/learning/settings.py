@@ -232,6 +232,11 @@ class AgentSettings(Settings):
         return self.method == "dsrl"
 
     @property
+    def learns_from_excerpts(self) -> bool:
+        """The other methods need what only an episode's end gives: its return, or the notes of its policy."""
+        return self.method == "sac" and not (self.improves_base or self.return_temperature)
+
+    @property
     def value_bounds(self) -> tuple[float, float] | None:
         """`value_range`, with room below for the penalties of ten takeovers."""
         return self.value_range and (self.value_range[0] - 10 * self.takeover_penalty, self.value_range[1])

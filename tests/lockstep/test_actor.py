@@ -68,6 +68,20 @@ def test_a_bad_action_is_refused(env, action):
         env.step(np.array(action))
 
 
+def test_excerpts_are_the_episodes_own_steps_however_late_they_are_made(lockstep):
+    actor, _ = lockstep(*QUIET, "task.max_steps=45")
+    offered = []
+    actor.on_excerpt = offered.append
+    episode = run(actor)
+    assert len(offered) == 2
+    for start, excerpt in zip((0, 20), (make() for make in offered), strict=True):
+        assert (excerpt.info.steps, excerpt.info.terminal, excerpt.info.policy_version) == (20, False, 3)
+        assert episode.info.robot_seconds - excerpt.info.robot_seconds == pytest.approx((25 - start) / 10, abs=0.02)
+        assert np.array_equal(excerpt.timestamps, episode.timestamps[start : start + 21])
+        for name, values in excerpt.observations.items():
+            assert np.array_equal(values, episode.observations[name][start : start + 21])
+
+
 def test_exactly_the_steps_taken_over_are_flagged_and_store_the_operators_action(lockstep):
     actor, robot = lockstep(*QUIET)
 

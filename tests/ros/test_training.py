@@ -29,6 +29,14 @@ def test_a_killed_arm_fails_the_run_and_leaves_nothing_behind(start, tmp_path):
     assert finished <= ids(RunFolder(tmp_path / "run").episodes)
 
 
+def test_the_learner_learns_from_an_episode_that_is_still_under_way(start, tmp_path):
+    command = start(*BLIND, "task.max_steps=2000", "teleop=none", "task.stuck=null")
+    with probing(command.namespace) as probe:
+        probe.expect(lambda: probe.learner.content.get("updates"))
+        assert probe.learner.content["online_steps"] >= 20
+    assert not ids(RunFolder(tmp_path / "run").episodes)
+
+
 def test_nodes_keep_the_lock_save_and_die_with_a_killed_supervisor(start, tmp_path):
     command = start(*BLIND)
     with probing(command.namespace) as probe:  # before its first update, the learner has nothing to save

@@ -9,7 +9,7 @@ from torch.distributions import Normal, TanhTransform, TransformedDistribution
 
 from robot_rl.core.errors import DataError, RobotRLError
 from robot_rl.data.episodes import pack_episode
-from robot_rl.data.link.transfer import note
+from robot_rl.data.link.transfer import EXCERPT, note
 from robot_rl.data.weights import Weights
 from robot_rl.learning.learner import Learner
 from robot_rl.learning.networks.actor_critic import Actor
@@ -63,6 +63,22 @@ def test_an_episode_counts_once_and_a_discard_outlasts_a_restart(tmp_path):
     assert episode_id in make_learner(tmp_path).received
     learner.receive(note(discard=episode_id)[1]())
     assert learner.replay.online_steps == make_learner(tmp_path, episode).replay.online_steps == 0
+
+
+def test_excerpts_stand_in_for_an_episode_until_it_comes_and_are_never_stored(tmp_path):
+    learner = make_learner(tmp_path, demo(), overrides=["agent.updates_per_step=2"])
+
+    def excerpt(index, seconds, **more):
+        learner.receive(pack_episode(numbered_episode(index=index, robot_seconds=seconds, **more), EXCERPT)[1])
+        return learner.replay.online_steps
+
+    assert [excerpt(0, 1), excerpt(0, 2, takeovers=[1, 2])] == [10, 20]
+    assert (learner.replay.demo_steps, learner.pending_updates) == (12, 5 + 40)
+    learner.receive(pack_episode(numbered_episode(steps=25, robot_seconds=2.5))[1])
+    assert (learner.replay.demo_steps, learner.replay.online_steps) == (10, 25)
+    assert excerpt(0, 2.2) == 25  # too late
+    assert [excerpt(1, 4), excerpt(1, 5), excerpt(2, 7)] == [35, 45, 35]  # the first two were discarded
+    assert make_learner(tmp_path).replay.online_steps == 25
 
 
 def test_a_resumed_learner_goes_on_exactly_as_if_it_had_never_stopped(tmp_path):

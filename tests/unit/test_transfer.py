@@ -47,6 +47,25 @@ def test_the_episodes_of_three_cells_cross_a_lossy_link_intact_and_once(monkeypa
     assert not any(outboxes)
 
 
+def test_an_excerpt_gives_way_to_an_episode_and_is_not_kept_for_a_new_learner(monkeypatch):
+    monkeypatch.setattr(transfer, "CHUNK_BYTES", 10)
+    outbox, stored = transfer.Outbox("run", "cell"), {}
+    inbox = transfer.Inbox("run", stored)
+    outbox.add_excerpt("sent", b"a")
+    for now in range(3):
+        exchange(outbox, inbox, stored, now)
+    outbox.add_excerpt("half sent", b"b" * 20)
+    exchange(outbox, inbox, stored, 3)
+    outbox.add("episode", lambda: b"c")
+    exchange(outbox, inbox, stored, 4)
+    assert list(stored) == ["sent", "episode"]
+    stored.clear()
+    inbox = transfer.Inbox("run", stored)
+    for now in range(5, 12):
+        exchange(outbox, inbox, stored, now)
+    assert list(stored) == ["episode"]
+
+
 def test_a_new_learner_is_sent_only_what_it_lacks_and_its_status_stays_small():
     outbox, stored = transfer.Outbox("run", "cell"), {}
     for number in range(400):

@@ -1,7 +1,7 @@
 """Carries episodes from actors to the learner over a link that may lose, repeat or delay anything.
 
-A payload is an episode's file or a short note. It goes one chunk at a time, each repeated until the
-learner's status shows it, because a burst of large messages overruns DDS and stalls the sender.
+A payload is an episode's file, an excerpt of the episode under way, or a short note. It goes one chunk at a time, each
+repeated until the learner's status shows it, because a burst of large messages overruns DDS and stalls the sender.
 
 Each end draws a `session` id when it starts, and accepts only what names that id. So no clock is
 needed to tell a message that was recorded earlier from a new one.
@@ -18,7 +18,7 @@ import numpy as np
 from robot_rl.core.errors import DataError
 from robot_rl.data import container
 
-NOTE = "note"
+NOTE, EXCERPT = "note", "excerpt"
 EPISODES, STATUS, WEIGHTS = "learner/episodes", "learner/status", "learner/weights"
 CHUNK_BYTES = 400_000  # under the 512 kB shared-memory segment of a default Fast DDS
 MAX_CELLS = 64
@@ -41,6 +41,7 @@ class Outbox:
         self._sender = {"run_id": run_id, "cell_id": cell_id, "session": secrets.token_hex(8)}
         self._payloads: dict[str, Callable[[], bytes]] = {}
         self._pending: dict[str, None] = {}
+        self._excerpt_id = ""
         self.status: Mapping[str, Any] = {}
         """The newest that it accepted."""
         self.refused: dict[str, str] = {}
@@ -54,8 +55,15 @@ class Outbox:
         return len(self._pending)
 
     def add(self, payload_id: str, load: Callable[[], bytes]) -> None:
+        self._payloads.pop(self._excerpt_id, None)
+        self._pending.pop(self._excerpt_id, None)
         if payload_id not in self._payloads:
             self._payloads[payload_id], self._pending[payload_id] = load, None
+
+    def add_excerpt(self, payload_id: str, blob: bytes) -> None:
+        """The next payload displaces it, so that an excerpt never delays an episode."""
+        self.add(payload_id, lambda: blob)
+        self._excerpt_id = payload_id
 
     def accept_status(self, status: Mapping[str, Any]) -> bool:
         """Take a status, unless it is old or its learner has not heard this end yet."""

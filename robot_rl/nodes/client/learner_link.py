@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from std_msgs.msg import String, UInt8MultiArray
 
+from robot_rl.core.episode import Episode
 from robot_rl.core.errors import DataError
 from robot_rl.core.spec import Spec
 from robot_rl.data import container
+from robot_rl.data.episodes import pack_episode
 from robot_rl.data.link.authentication import Signer
-from robot_rl.data.link.transfer import EPISODES, STATUS, WEIGHTS, Outbox
+from robot_rl.data.link.transfer import EPISODES, EXCERPT, STATUS, WEIGHTS, Outbox
 from robot_rl.data.weights import Weights
 from robot_rl.nodes.common import messages
 from robot_rl.nodes.common.base import LATCHED, RELIABLE, JobNode
@@ -36,6 +38,7 @@ class RosLink:
         self._sender: dict[str, Any] = {}
         self._started_at, self._heard_at = node.clock.steady(), -math.inf
         self._fitting_session = ""
+        self._excerpt: Callable[[], Episode] | None = None
 
     @property
     def unsent(self) -> int:
@@ -48,9 +51,13 @@ class RosLink:
         return self._outbox.status.get("updates", 0)
 
     def send(self, payload_id: str, load: Callable[[], bytes]) -> None:
+        self._excerpt = None
         self._outbox.add(payload_id, load)
         if self.status():
             self._publish(self._outbox.next_message(self._node.clock.steady()))
+
+    def offer(self, excerpt: Callable[[], Episode]) -> None:
+        self._excerpt = excerpt  # it is packed later, so as not to stand between a frame and its command
 
     def catch_up(self, on_update: Callable[[], None]) -> None:
         """The learner has its own process."""
@@ -101,6 +108,9 @@ class RosLink:
         for payload_id, reason in list(outbox.refused.items())[refused_before:]:
             _log.warning("The learner refuses episode %s. %s", payload_id, reason)
         self._heard_at = now
+        if self._excerpt and not outbox:
+            outbox.add_excerpt(*pack_episode(self._excerpt(), EXCERPT))
+            self._excerpt = None
         self._publish(outbox.next_message(now))
 
     def _publish(self, chunk: bytes | None) -> None:
