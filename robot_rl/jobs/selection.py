@@ -82,7 +82,7 @@ class PolicySelection:
         return first if self._leads_later_policies(tests, first) else newest
 
     def summary(self, infos: Sequence[EpisodeInfo], handed_over: Weights, learner_behind: bool) -> dict[str, Any]:
-        """The evidence for that policy, and a `warning` if learning has not helped."""
+        """The evidence for that policy, and a `warning` if learning has not helped, or has not been proven to."""
         tests = self._tests(infos)
         if not (self._selects and tests) or tests[0].total_reward is not None:
             return {}
@@ -96,6 +96,15 @@ class PolicySelection:
                 f"tests, and the latest in {latest.successes} of {latest.trials}. "
                 f"{evidence.likely_cause(infos, self._config.task.max_steps, learner_behind)}"
             )
+        elif self._has_base and handed_over.version == BASE_ALONE:
+            later = evidence.record_of(self._later_tests(infos), self._force_limit)
+            found["warning"] = (
+                f"The run hands over the base as it was. That succeeded alone in {first.successes} of {first.trials} "
+                f"tests, and the latest corrections in {later.successes} of {later.trials}, which does not prove them "
+                "better. To train on, give the same run_dir and a larger stop.robot_minutes."
+            )
+        if "warning" in found and any(info.takeover_steps for info in tests[-latest.trials :]):
+            found["warning"] += " A test that was taken over counts as a failure, even if it would have succeeded."
         return {"policy": found}
 
     @property
@@ -106,7 +115,7 @@ class PolicySelection:
         """A lab relies on its base, so a correction takes its place only on proof."""
         if weights.version == BASE_ALONE:
             return False
-        later = [info for info in self._tests(infos) if info.policy_version != BASE_ALONE]
+        later = self._later_tests(infos)
         base, own = self._own_record(infos, BASE_ALONE), self._record(later, weights)
         own = own if own.trials else evidence.record_of(later, self._force_limit)
         return own.trials >= _BASE_TESTS and own.rate >= base.rate and own.lower_bound > min(base.centre, _FLAWLESS)
@@ -143,6 +152,10 @@ class PolicySelection:
             return judged
         alone = BASE_ALONE if self._has_base else -1
         return [info for info in judged if info.policy_version == alone or not agent.explores(info.index)]
+
+    def _later_tests(self, infos: Sequence[EpisodeInfo]) -> list[EpisodeInfo]:
+        """Those of a base with a correction."""
+        return [info for info in self._tests(infos) if info.policy_version != BASE_ALONE]
 
     def _record(self, infos: Sequence[EpisodeInfo], weights: Weights | None) -> Record:
         tests = self._tests(infos)

@@ -75,9 +75,14 @@ WITH_BASE = ("agent=residual", "agent.base.policy=lab:policy", "stop.robot_minut
 
 def test_a_base_drives_alone_at_first_and_stays_until_a_correction_is_proven_better():
     outcomes = iter([True, False] * 100)
-    version, infos, _ = train(lambda version: next(outcomes) if version == 0 else version % 8 != 1, 24, *WITH_BASE)
+    version, infos, summary = train(lambda each: next(outcomes) if each == 0 else each % 8 != 1, 24, *WITH_BASE)
     assert [info.policy_version for info in infos[:11]] == [0] * 10 + [10]
     assert version == 0  # 6 of 7 may be luck
+    assert "5 of 10 tests, and the latest corrections in 6 of 7" in summary["warning"]
+    assert "taken over" not in summary["warning"]
+    helped = [info.model_copy(update={"takeover_steps": 3}) for info in infos]
+    selection = PolicySelection(load_config([*TINY, *WITH_BASE]))
+    assert "taken over" in selection.summary(helped, Weights(SPEC, {}, 0, {}), False)["policy"]["warning"]
     assert train(lambda version: next(outcomes) if version == 0 else version % 8 > 3, 80, *WITH_BASE)[0] == 0
     assert train(lambda version: next(outcomes) if version == 0 else True, 30, *WITH_BASE)[0] > 0
 
