@@ -16,6 +16,7 @@ from torch.nn import functional as F
 from robot_rl.core.errors import ConfigError, DataError, RobotRLError
 from robot_rl.learning.networks import backbones
 from robot_rl.learning.networks.backbones import load_backbone
+from robot_rl.learning.networks.perception import Keypoints
 
 NAMES = ["resnet18", "dinov2_small"]
 loaded = cache(load_backbone)
@@ -141,3 +142,11 @@ def test_other_mistakes_name_their_cause(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(RobotRLError, match="extra 'pretrained'"):
         load_backbone("resnet18")
+
+
+def test_a_backbones_keypoints_are_those_of_a_convolution():
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        quick, plain, maps = Keypoints(5, 4, 6, kernel=1), Keypoints(5, 4, 6, kernel=3), torch.randn(3, 5, 4, 6)
+    plain.patterns.weight.data = F.pad(quick.patterns.weight.data, (1, 1, 1, 1))
+    torch.testing.assert_close(quick(maps), plain(maps))

@@ -28,7 +28,11 @@ class Keypoints(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         """(N, channels, height, width) to (N, 2, keypoints)."""
-        matches = F.conv2d(maps, _SHARPNESS * self.patterns.weight, padding=self.patterns.padding).float()
+        patterns = _SHARPNESS * self.patterns.weight
+        if self.patterns.kernel_size == (1, 1):  # a convolution would first reorder a backbone's maps
+            matches = torch.bmm(patterns.flatten(1).expand(maps.shape[0], -1, -1), maps.flatten(2)).float()
+            return (matches.softmax(2) @ self._places).transpose(1, 2)
+        matches = F.conv2d(maps, patterns, padding=self.patterns.padding).float()
         # With the channels last, as the maps lie in memory.
         return self._places.T @ matches.permute(0, 2, 3, 1).flatten(1, 2).softmax(1)
 
@@ -54,7 +58,8 @@ class Perception(nn.Module):
             whole = self.whole.project(maps).float()
         else:
             assert isinstance(self.whole, BackboneHead)
-            maps = images.float().reshape(-1, backbones.CHANNELS, backbones.GRID, backbones.GRID)
+            images = images.float()
+            maps = images.reshape(-1, backbones.CHANNELS, backbones.GRID, backbones.GRID)
             whole = self.whole(images).float()
         points = self.keypoints(maps).reshape(len(images), -1, 2 * _KEYPOINTS)
         views = torch.cat([F.layer_norm(whole, (int(whole.shape[-1]),)).tanh(), points], dim=2)
