@@ -8,7 +8,7 @@ from robot_rl.core.episode import EpisodeInfo
 from robot_rl.evaluation import intervals
 from robot_rl.evaluation.tally import WINDOW, streak, succeeded_alone
 
-_GOOD_RATE = 0.9
+_GOOD_RATE, _POOR_RATE = 0.9, 0.1
 _MUCH_HELP = 0.5  # of the steps
 _LATE = 0.8  # of an episode's limit
 
@@ -54,8 +54,11 @@ def tested_streak(infos: Sequence[EpisodeInfo]) -> int:
 
 
 def has_not_helped(first: Record, latest: Record) -> bool:
-    """Whether a full window of tests is poor, and no better than the policy that the run began with."""
-    return latest.trials == WINDOW and latest.rate < _GOOD_RATE and latest.rate <= first.rate
+    """Whether a full window of tests is not good, and no better than the policy that the run began with.
+
+    That policy's trial may end at 0 of 2, which one lucky success must not be taken to beat.
+    """
+    return latest.trials == WINDOW and latest.rate < _GOOD_RATE and latest.rate <= max(first.rate, _POOR_RATE)
 
 
 def likely_cause(infos: Sequence[EpisodeInfo], max_steps: int, learner_behind: bool) -> str:

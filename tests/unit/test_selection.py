@@ -31,6 +31,11 @@ def test_the_clone_is_handed_over_if_learning_made_it_worse_and_the_run_says_so(
     assert "Nobody took over" in summary["warning"]
 
 
+def test_a_rare_success_does_not_hide_that_learning_has_not_helped():
+    summary = train(lambda version: version == 71, 80, "stop.robot_minutes=5")[2]
+    assert "0 of 2 tests, and the latest in 1 of 20" in summary["warning"]
+
+
 def test_the_newest_weights_are_handed_over_if_learning_helped():
     version, _, summary = train(lambda version: version > 10, 80, "stop.robot_minutes=5")
     assert (version, "warning" in summary) == (80, False)
