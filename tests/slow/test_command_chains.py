@@ -1,11 +1,13 @@
 """Long chains of commands in lockstep, each of which takes up what the last one left."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, TINY
 
+from robot_rl.data.weights import Weights
 from robot_rl.runs.policies import load_policy
 from robot_rl.runs.run_folder import RunFolder
 from robot_rl.settings.loading import load_config
@@ -20,9 +22,8 @@ def test_a_residual_begins_as_its_base_learns_and_takes_it_wherever_it_goes(cli,
     assert cli(*arguments)["demos"] == 0
     assert cli(*arguments, "stop.robot_minutes=0.2")["updates"] > 0
     seen = {name: array[3] for name, array in RunFolder(tiny_run).demos.episodes()[0].load().observations.items()}
-    frozen, corrected = load_policy(tiny_run).act(seen), load_policy(Path("run")).act(seen)
-    assert load_policy(min(Path("run/snapshots").iterdir())).act(seen) == pytest.approx(frozen)
-    assert corrected != pytest.approx(frozen, abs=1e-4)
+    frozen = load_policy(tiny_run).act(seen)
+    assert load_policy(Path("run")).act(seen) == pytest.approx(frozen)
     assert "another base" in cli(*arguments, f"base={BASES}:chunks", fails=True)["error"]
     assert "residual" in cli("train", "base=run", fails=True)["error"]
     assert "residual" in cli("train", "init=run", fails=True)["error"]
@@ -30,7 +31,11 @@ def test_a_residual_begins_as_its_base_learns_and_takes_it_wherever_it_goes(cli,
     shutil.rmtree("frozen")
     Path("run").rename("moved")
     assert cli("train", "run_dir=moved", "stop.robot_minutes=0.25")["robot_minutes"] >= 0.25
+    # So short a run cannot prove its correction, which would then get a version of its own.
+    weights, context = Weights.read(policy := RunFolder(Path("moved")).policy)
+    policy.write_bytes(replace(weights, version=1).pack(**context))
     expected = load_policy(Path("moved")).act(seen)
+    assert expected != pytest.approx(frozen, abs=1e-4)
     cli("export", "policy=moved", "out=out/policy.onnx")
     shutil.rmtree("moved")
     Path("out").rename("shipped")
