@@ -8,6 +8,7 @@ from setuptools import find_packages, setup
 DEPLOY = ["onnxruntime>=1.17"]
 CONSOLE = ["aiohttp>=3.9", "plotly>=5.18"]
 JOINTS = ["pin>=3.3"]
+PRETRAINED = ["transformers>=5.0,<6", "huggingface-hub>=1.0"]
 TRAIN = [
     "torch>=2.5",
     "mujoco>=3.3",
@@ -17,6 +18,7 @@ TRAIN = [
     "onnx>=1.16",
     "scipy>=1.10",
     "opencv-python-headless>=4.8",
+    *PRETRAINED,
     *JOINTS,
     *DEPLOY,
     *CONSOLE,
@@ -82,7 +84,7 @@ setup(
         "ros-wheels": ROS_WHEELS,
         **DEVICES,
         "data": ["av>=15", "h5py>=3.10", "pyarrow>=17", "rosbags>=0.11"],
-        "pretrained": ["transformers>=5.0,<6", "huggingface-hub>=1.0"],
+        "pretrained": PRETRAINED,
         "ray": [*TRAIN, "ray>=2.61,<3"],
         "lerobot": ["lerobot[diffusion,smolvla,training]>=0.7.1,<0.8; python_version >= '3.12'", *JOINTS],
         "openpi": ["msgpack>=1.0.5", "websockets>=15", *JOINTS],

@@ -42,7 +42,6 @@ ROWS = {
     "so101_50_demos": Row("so101_pick_place", 15, ("robot=twin_so101", "demo_episodes=50"), trials=100),
     "so101_utd_4": Row("so101_pick_place", 15, ("robot=twin_so101", "agent.updates_per_step=4"), trials=100),
     "lab_peg": Row("lab_peg", 3, ("robot=twin_rough",)),
-    "lab_peg_resnet": Row("lab_peg", 3, ("robot=twin_rough", "agent.network.backbone=resnet18")),
     **{task: Row(task, 3) for task in ("pcb_insert", "cable_route", "flip")},
     **{task: Row(task, 3, ("demo_episodes=30",)) for task in ("usb_insert", "lab_usb", "relocate", "handover")},
 }

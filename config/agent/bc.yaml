@@ -8,4 +8,5 @@ takeovers_are_demos: false
 explore_share: 0
 nudge: 0
 network:
+  backbone: resnet18
   hindsight: true

@@ -6,8 +6,8 @@ critic_warmup: 200
 takeover_penalty: 0.05
 n_step: 3
 actor_every: 2
-temperature: 0.002
 explore_share: 0.5
 nudge: 0
 network:
+  backbone: resnet18
   hindsight: true

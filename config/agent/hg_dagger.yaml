@@ -6,4 +6,5 @@ pretrain_updates: 3000
 explore_share: 0
 nudge: 0
 network:
+  backbone: resnet18
   hindsight: true

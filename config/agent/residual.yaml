@@ -3,6 +3,7 @@ defaults:
   - default
   - _self_
 network:
+  backbone: null  # the base has seen the scene already
   residual: 2.0
   # Unused here. Runs of release 3c903b3 have them, and may name this agent again when they resume.
   predict_goal: true

@@ -106,7 +106,7 @@ class TorchPolicy(ChunkedPolicy):
         if self._noise is None:
             return actor.mode(features)
         if not isinstance(actor, Denoiser):
-            return actor.sample(features, self._next_noise())[0]
+            return actor.sample(features, actor.search(self._steps) * self._next_noise())[0]
         chain = actor.chain(features, torch.randn(1, actor.steps + 1, actor.size, generator=self._noise))
         self._chains[self._steps] = chain[0].numpy()
         return chain[:, -1].clamp(-1, 1)

@@ -69,6 +69,8 @@ def _unused(config: Config) -> Iterator[tuple[str, list[str]]]:
         yield "no base policy", ["agent.base"]
     if agent.network.anchored:
         yield "agent.network.hindsight", ["agent.network.predict_goal", "agent.network.goal_only"]
+        if agent.method == "sac" and not agent.plugin:
+            yield "agent.network.hindsight, whose noise is fixed", ["agent.temperature", "agent.entropy_per_axis"]
         yield "agent.network.hindsight, which clones the gripper", ["agent.gripper_penalty"]
     else:
         yield "a diffusion policy", ["agent.network.hindsight"]

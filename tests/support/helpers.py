@@ -35,6 +35,7 @@ PATIENT = [
 SMALL_AGENT = [
     "camera.size=16",
     "agent.batch_size=16",
+    "agent.network.backbone=null",
     "agent.network.hidden=16",
     "agent.network.features=8",
     "agent.pretrain_updates=5",

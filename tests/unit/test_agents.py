@@ -14,7 +14,8 @@ from robot_rl.data.episodes import pack_episode
 from robot_rl.data.replay.frames import HostFrames
 from robot_rl.learning import checkpoints
 from robot_rl.learning.frames import DeviceFrames
-from robot_rl.learning.networks.actor_critic import AnchoredActor, BinnedCritics
+from robot_rl.learning.networks.actor_critic import BinnedCritics
+from robot_rl.learning.networks.actors import AnchoredActor
 from robot_rl.learning.policy import FINGERPRINT, TorchPolicy
 from robot_rl.settings.loading import load_config
 
@@ -98,6 +99,20 @@ def test_a_tool_that_stands_still_is_pushed_harder_unless_its_actions_are_forces
     still, moving = actor.cloned(features)
     assert moving.abs().min() > 0
     torch.testing.assert_close(still, factor * moving)
+
+
+def test_the_defaults_noise_does_not_grow_while_its_critics_are_flat(tmp_path):
+    episode = noisy(demo())
+    episode.actions[:] = 0
+    options = ["agent.critic_warmup=0", "agent.learning_rate=1e-2", "agent.target_rate=0.3"]
+    learner = make_learner(tmp_path, episode, noisy(numbered_episode()), overrides=options)
+    learn(learner, 100)
+    policy, first_actions = TorchPolicy(learner.weights()), []
+    for seed in range(50):
+        policy.begin()
+        policy.explore(seed)
+        first_actions.append(policy.act(observation(episode, 0)))
+    assert 0.08 < np.std(first_actions, axis=0).mean() < 0.16
 
 
 def test_a_goal_only_policy_ignores_the_pose_since_the_start(tmp_path):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from helpers import numbered_episode
 
+from robot_rl.core.spec import GymSpec, Spec
 from robot_rl.data.replay.grips import CLOSE, HOLD, OPEN, read_grips
 from robot_rl.data.replay.hindsight import read_hindsight
 from robot_rl.settings.loading import load_config
@@ -46,6 +47,15 @@ def test_a_grasp_that_was_tried_again_is_not_cloned():
     episode = along_x([1] * 10, {1: -1, 2: 1, 6: -1})
     assert labels(episode).due[[1, 2, 6], 0].tolist() == [HOLD, OPEN, CLOSE]
     assert ahead(episode, GRIP)[0] == pytest.approx(7)
+
+
+def test_in_gymnasium_a_grasp_that_was_tried_again_is_no_landmark():
+    spec = Spec(rate_hz=10, arms={}, cameras={}, outside=GymSpec(id="point", state_size=1, action_size=3))
+    actions = np.array([[1, 0, grip] for grip in (-1, 1, -1, -1, -1, -1, 1, 1, 1, 1)], np.float32)
+    plain, state = numbered_episode(0, 10, "success"), np.arange(11, dtype=np.float32)[:, None]
+    info = plain.info.model_copy(update={"spec": spec})
+    episode = dataclasses.replace(plain, info=info, observations={"state": state}, actions=actions)
+    assert labels(episode).offsets[:7, GRIP, 0].tolist() == [6, 5, 4, 3, 2, 1, 0]
 
 
 def test_one_hand_is_not_due_to_open_before_the_other_has_closed():

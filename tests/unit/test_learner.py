@@ -12,7 +12,7 @@ from robot_rl.data.episodes import pack_episode
 from robot_rl.data.link.transfer import EXCERPT, note
 from robot_rl.data.weights import Weights
 from robot_rl.learning.learner import Learner
-from robot_rl.learning.networks.actor_critic import Actor
+from robot_rl.learning.networks.actors import Actor
 from robot_rl.learning.policy import TorchPolicy
 
 

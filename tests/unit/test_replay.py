@@ -8,6 +8,7 @@ from helpers import SPEC, numbered_episode
 from robot_rl.core.errors import DataError
 from robot_rl.data.replay.buffer import Replay
 from robot_rl.data.replay.frames import HostFrames
+from robot_rl.data.replay.options import Options
 from robot_rl.settings.loading import load_config
 
 
@@ -37,6 +38,14 @@ def test_takeovers_enter_both_buffers_and_half_of_a_batch_is_from_the_demo_buffe
     assert set(now[:300]) == {*range(10, 20), *range(100, 105)}
     assert set(now[300:]) == set(range(30))
     assert (later == now + 1).all()
+
+
+@pytest.mark.parametrize(("hindsight", "share"), [(True, 0.525), (False, 0.05)])
+def test_the_default_draws_its_few_own_successes_as_often_as_all_else(hindsight, share):
+    shown, own = numbered_episode(200, 5, "success", "demo"), numbered_episode(100, 5, "success")
+    _, now, _ = sample(replay_of(shown, own, numbered_episode(0, 95), options=Options(hindsight=hindsight)))
+    assert (now[:300] >= 200).all()
+    assert (now[300:] >= 100).mean() == pytest.approx(share, abs=0.04)
 
 
 def test_pairs_stay_consecutive_and_demos_stay_when_the_buffer_wraps():

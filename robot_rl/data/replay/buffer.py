@@ -19,6 +19,7 @@ from robot_rl.data.replay.options import Options
 from robot_rl.data.replay.pool import Part, Pool
 from robot_rl.data.replay.returns import action_chunks, n_step_returns, penalised_rewards, sums_to_go
 
+_WORKED_SHARE = 0.5  # of the online buffer's draws, with `hindsight`: early successes are too few to be drawn by chance
 _log = logging.getLogger(__name__)
 
 
@@ -70,7 +71,15 @@ class _Entry:
     rows: Rows  # T + 1, one for each observation
     is_demo: bool
     demo_rows: Rows
+    worked_rows: Rows  # the policy's own steps that are to be imitated
     steps: Part
+
+
+@dataclass(frozen=True)
+class _Buffers:
+    demo: Pool
+    online: Pool
+    worked: Pool
 
 
 def is_demonstration(info: EpisodeInfo) -> bool:
@@ -125,21 +134,21 @@ class Replay:
         self._next = np.empty(capacity, np.int64)
         self._free: Rows = np.arange(capacity)
         self._entries: dict[str, _Entry] = {}
-        self._buffers: tuple[Pool, Pool] | None = None
+        self._buffers: _Buffers | None = None
         self._has_evicted = False
 
     @property
     def demo_steps(self) -> int:
-        return len(self._demo_and_online()[0])
+        return len(self._current_buffers().demo)
 
     @property
     def online_steps(self) -> int:
-        return len(self._demo_and_online()[1])
+        return len(self._current_buffers().online)
 
     @property
     def old_steps(self) -> int:
         """Those of `online_steps` that are from before this run."""
-        return self._demo_and_online()[1].old_rows
+        return self._current_buffers().online.old_rows
 
     @property
     def episode_ids(self) -> Set[str]:
@@ -177,7 +186,8 @@ class Replay:
         for row, (reward, bootstrap, end) in zip(steps, returns, strict=True):
             self._reward[row], self._bootstrap[row], self._next[row] = reward, bootstrap, rows[end]
         whole = Part(steps, float(self._to_go[steps[0]]), info.old)
-        self._entries[episode_id] = _Entry(rows, is_demo, steps[demonstrated], whole)
+        worked = self._imitated[steps] & ~demonstrated & info.success
+        self._entries[episode_id] = _Entry(rows, is_demo, steps[demonstrated], steps[worked], whole)
         self._buffers = None
 
     def remove(self, episode_id: str) -> None:
@@ -188,11 +198,14 @@ class Replay:
 
     def sample(self, size: int, demo_share: float, rng: np.random.Generator, with_next: bool = True) -> Batch:
         """Draw a batch. An empty buffer cedes its share. Without `with_next`, `next_images` is empty."""
-        demo, online = self._demo_and_online()
+        buffers = self._current_buffers()
+        demo, online, worked = buffers.demo, buffers.online, buffers.worked
         demo_count = size if not len(online) else round(size * demo_share) if len(demo) else 0
         if self._options.pooled:
             demo_count = 0
-        rows = np.concatenate([demo.draw(demo_count, rng), online.draw(size - demo_count, rng)])
+        worked_count = int(_WORKED_SHARE * (size - demo_count)) if len(worked) else 0
+        counts = ((demo, demo_count), (worked, worked_count), (online, size - demo_count - worked_count))
+        rows = np.concatenate([pool.draw(count, rng) for pool, count in counts])
         later = self._next[rows]
         return Batch(
             images=self._frames.take(rows, rng),
@@ -262,13 +275,12 @@ class Replay:
         while len(self._free) < count:
             self.remove(next(key for key, entry in self._entries.items() if not entry.is_demo))
 
-    def _demo_and_online(self) -> tuple[Pool, Pool]:
+    def _current_buffers(self) -> _Buffers:
         if self._buffers is None:
             entries, options = self._entries.values(), self._options
             demo = [replace(entry.steps, rows=entry.demo_rows) for entry in entries]
             online = [entry.steps for entry in entries if options.pooled or not entry.is_demo]
-            self._buffers = (
-                Pool(demo, options.return_temperature, options.old_share),
-                Pool(online, options.return_temperature, options.old_share),
-            )
+            worked = [replace(entry.steps, rows=entry.worked_rows) for entry in entries]
+            pools = [Pool(parts, options.return_temperature, options.old_share) for parts in (demo, online, worked)]
+            self._buffers = _Buffers(*pools)
         return self._buffers

@@ -51,11 +51,7 @@ def presses(episode: Episode, grips: Grips) -> list[Press]:
         opening, positions = states[:, columns.opening], _positions(states, arm, columns)
         steps = np.flatnonzero(grips.toggles[:, gripper]).tolist()
         closes = grips.choice[:, gripper] == CLOSE
-        undone = set()
-        for grasp, release in pairwise(steps[:-1]):
-            carried = np.linalg.norm(positions[release] - positions[grasp]) > _CARRY
-            if closes[grasp] and (not carried or opening[release] < _EMPTY_HAND):
-                undone |= {grasp, release}
+        undone = _undone(steps, closes, positions, empty=opening < _EMPTY_HAND)
         found += [Press(gripper, step, _settled(opening, step), closes[step], step not in undone) for step in steps]
     return sorted(found, key=lambda press: press.step)
 
@@ -122,6 +118,16 @@ def _positions(states: NDArray, arm: ArmSpec, columns: Columns) -> NDArray:
     return states[:, columns.pose][:, :3] / arm.action_scale.translation
 
 
+def _undone(steps: list[int], closes: NDArray[np.bool_], positions: NDArray, empty: NDArray[np.bool_]) -> set[int]:
+    """Of one gripper's presses, the grasps that missed and were tried again, and the releases after them."""
+    undone = set()
+    for grasp, release in pairwise(steps[:-1]):
+        carried = np.linalg.norm(positions[release] - positions[grasp]) > _CARRY
+        if closes[grasp] and (not carried or empty[release]):
+            undone |= {grasp, release}
+    return undone
+
+
 def _settled(opening: NDArray, press: int) -> int:
     """The first observation after a press at which the fingers have moved, and stopped again."""
     moving = np.abs(np.diff(opening[press:])) > _FINGERS_MOVING
@@ -140,4 +146,6 @@ def _gym_presses(episode: Episode) -> list[Press]:
     ends = (values > low + 0.65 * (high - low)).astype(int) - (values < low + 0.35 * (high - low))
     decided = np.flatnonzero(ends)
     steps = decided[1:][np.diff(ends[decided]) != 0].tolist()
-    return [Press(0, step, step, count % 2 == 0, lasts=True) for count, step in enumerate(steps)]
+    closes = np.isin(np.arange(len(values)), steps[::2])
+    undone = _undone(steps, closes, tool_path(episode), empty=np.zeros_like(closes))
+    return [Press(0, step, step, closes[step], step not in undone) for step in steps]

@@ -83,8 +83,9 @@ class Anchored(Agent):
         return losses
 
     def _correction_losses(self, features: Tensor, batch: Tensors) -> Tensors:
-        actor, losses = self.policy.actor, self._actor_losses(features, batch)
+        actor = self.policy.actor
         action = actor.mode(features)
+        losses = {"actor_loss": -self._value_of(action, features, batch)}
         departure = ((action - actor.cloned(features).tanh()) / actor.scale).square().sum(-1).mean()
         losses["anchor_loss"] = self.settings.clone_weight * departure
         if self.forces is not None:

@@ -161,9 +161,7 @@ class Agent(nn.Module):
     def _actor_losses(self, features: Tensor, batch: Tensors) -> Tensors:
         features = features.detach()  # an actor that may bend the shared features learns to fool the critics
         action, log_probability = self.policy.actor.sample(features, batch["noise"])
-        frozen = {name: value.detach() for name, value in self.critics.named_parameters()}
-        seen = self._for_critics(features, batch["privileged"])
-        value = self._actor_value(torch.func.functional_call(self.critics, frozen, (seen, self._unit(action))))
+        value = self._value_of(action, features, batch)
         entropy, temperature = -log_probability.mean(), self.log_temperature.detach().exp()
         return {
             "actor_loss": -value - temperature * entropy,
@@ -171,6 +169,12 @@ class Agent(nn.Module):
             "entropy": entropy,
             "temperature": temperature,
         }
+
+    def _value_of(self, action: Tensor, features: Tensor, batch: Tensors) -> Tensor:
+        """A scalar whose gradient reaches the actions, and leaves the critics alone."""
+        frozen = {name: value.detach() for name, value in self.critics.named_parameters()}
+        seen = self._for_critics(features, batch["privileged"])
+        return self._actor_value(torch.func.functional_call(self.critics, frozen, (seen, self._unit(action))))
 
     def _actor_value(self, values: Tensor) -> Tensor:
         """What the actor raises, of the critics' `values` (E, B)."""

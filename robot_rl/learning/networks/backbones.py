@@ -161,7 +161,8 @@ def _download(family: _Family) -> Path:
     except Exception as error:  # the hub lets its HTTP client's errors through
         raise RobotRLError(
             f"Cannot download {family.repository} from Hugging Face ({type(error).__name__}). Check the network, or "
-            f"copy its {_CONFIG} and {_WEIGHTS} into a folder and give that folder as the backbone."
+            f"copy its {_CONFIG} and {_WEIGHTS} into a folder and give that folder as the backbone. "
+            "A new run can also do without, with agent.network.backbone=null."
         ) from error
     return Path(paths[0]).parent
 

@@ -8,6 +8,7 @@ from robot_rl.control.action import FULLY_OPEN
 from robot_rl.core.spec import Spec
 from robot_rl.data.replay.options import HORIZONS, LANDMARKS
 from robot_rl.learning.networks.encoders import MAX_INPUT, ZOOM, physical_scales
+from robot_rl.learning.networks.gym_roles import find_places, find_speeds
 from robot_rl.learning.networks.perception import Perception
 from robot_rl.learning.settings import NetworkSettings
 
@@ -17,7 +18,8 @@ _MIN_SPREAD = 0.02  # of a Gymnasium state's entry: one that never moved in the 
 # last motion, is blurred, and the offsets are not.
 _SCENE_BLUR, _POSE_BLUR, _TWIST_BLUR, _WRENCH_BLUR, _GYM_STATE_BLUR, _MOTION_BLUR = 0.3, 1.0, 0.5, 0.1, 0.2, 0.3
 _SETTLING = 2.0  # an action goes on moving the robot after its own step
-_RIDGE = 0.01
+_PLACE_UNIT = 3.0  # in large actions, as an arm's is in full ones
+_MAX_SPREAD = 2.0  # of a place, in its units, so that it is seldom clamped
 
 
 class HindsightEncoder(nn.Module):
@@ -31,6 +33,8 @@ class HindsightEncoder(nn.Module):
     blur: Tensor
     """(size,): the standard deviations of the noise that keeps a clone from learning its demos by heart."""
     response: Tensor
+    shown: Tensor
+    """(S,): 0 for the entries of the state that it leaves out, and else 1."""
     _poses: Tensor
 
     def __init__(self, spec: Spec, settings: NetworkSettings, backbone_size: int) -> None:
@@ -38,6 +42,7 @@ class HindsightEncoder(nn.Module):
         self._is_gym = bool(spec.outside)
         self.register_buffer("state_centre", torch.zeros(spec.state_size))
         self.register_buffer("state_scale", physical_scales(spec))
+        self.register_buffer("shown", torch.ones(spec.state_size))
         poses = [column for _, columns in spec.layout for column in range(columns.pose.start, columns.pose.stop)]
         self.register_buffer("_poses", torch.tensor(poses or range(spec.state_size)), persistent=False)
         # How far a unit of each action moves the tool, in `goal_scale`. A wrench moves it nowhere that is known.
@@ -59,7 +64,7 @@ class HindsightEncoder(nn.Module):
             blur = torch.cat([_state_blur(spec), torch.full((_SCENE_FEATURES,), _SCENE_BLUR), offsets, 3 * offsets])
         self._base_size = spec.action_size if settings.residual else 0
         blur = F.pad(blur, (0, self._base_size))
-        self.register_buffer("blur", blur, persistent=False)
+        self.register_buffer("blur", blur)
         self.size = len(blur)
 
     @property
@@ -67,15 +72,21 @@ class HindsightEncoder(nn.Module):
         """The units of the predicted offsets."""
         return self.state_scale[self._poses].repeat(LANDMARKS)
 
-    def calibrate(self, states: Tensor, actions: Tensor, next_states: Tensor) -> None:
-        """Take a Gymnasium state's scales, and its response to the actions, from the demos' N steps."""
+    def calibrate(self, states: Tensor, actions: Tensor, next_states: Tensor, large: Tensor) -> None:
+        """Learn a Gymnasium state's scales and roles from the demos' N steps. `large` (A,) is a large action."""
         states, next_states = (each[:, : len(self.state_scale)] for each in (states, next_states))
         self.state_centre.copy_(states.mean(0))
         self.state_scale.copy_(states.std(0, correction=0).clamp(min=_MIN_SPREAD))
-        moves, changes = actions[:, self._motion], (next_states - states) / self.state_scale
-        gram = moves.T @ moves
-        ridge = (_RIDGE * gram.diagonal().mean() + 1e-6) * torch.eye(len(gram), device=gram.device)
-        self.response[self._motion] = _SETTLING * torch.linalg.solve(gram + ridge, moves.T @ changes)
+        if self.images is None:
+            return
+        places = find_places(states, actions[:, self._motion], next_states)
+        for place in places:
+            unit = _PLACE_UNIT * abs(place.gain) * large[self._motion].max()
+            self.state_scale[place.entry] = unit = unit.maximum(states[:, place.entry].std() / _MAX_SPREAD)
+            self.response[self._motion[place.axis], place.entry] = _SETTLING * place.gain / unit
+            self.blur[place.entry] = _POSE_BLUR
+        if places:  # the speeds then tell only of the last action, which a clone would learn to repeat
+            self.shown.copy_(~find_speeds(states, next_states))
 
     def forward(self, images: Tensor, state: Tensor) -> Tensor:
         """Views (cameras, B, ...) and (B, S) to (B, size)."""
@@ -94,7 +105,7 @@ class HindsightEncoder(nn.Module):
             offsets = torch.where(state[:, column, None] > FULLY_OPEN, on, off)
         if self._is_gym:
             # A fixed camera shows where a thing is, and the robot knows better where it is itself.
-            offsets = offsets - (5 * self.own_place * scaled[:, None]).flatten(1)
+            offsets = (offsets - (5 * self.own_place * scaled[:, None]).flatten(1)) * self.shown.repeat(LANDMARKS)
         # The second copy spreads out the last millimetres, where the action must change the most.
         known = offsets.detach()
         scene = self.scene(seen).float().tanh()
@@ -111,7 +122,7 @@ class HindsightEncoder(nn.Module):
         return torch.cat([others, offsets, (ZOOM * offsets).tanh(), base_action], dim=1)
 
     def scaled(self, state: Tensor) -> Tensor:
-        return ((state - self.state_centre) / self.state_scale).clamp(-MAX_INPUT, MAX_INPUT)
+        return ((state - self.state_centre) / self.state_scale).clamp(-MAX_INPUT, MAX_INPUT) * self.shown
 
 
 def _state_blur(spec: Spec) -> Tensor:
