@@ -5,10 +5,10 @@ from typing import Any
 from commands import RUNS, robot_rl
 
 MINUTES, TRIALS = 2, 30
-PHOTOMETRIC = "agent.photometric=1"
+PHOTOMETRIC, SMALL = "agent.photometric=1", "agent.network.backbone=null"
 ENCODERS = {
-    "small": [],
-    "small_photometric": [PHOTOMETRIC],
+    "small": [SMALL],
+    "small_photometric": [PHOTOMETRIC, SMALL],
     "resnet18": [PHOTOMETRIC, "agent.network.backbone=resnet18"],
     "dinov2_small": [PHOTOMETRIC, "agent.network.backbone=dinov2_small", "agent.cached_views=2"],
 }

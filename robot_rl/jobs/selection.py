@@ -86,26 +86,33 @@ class PolicySelection:
         tests = self._tests(infos)
         if not (self._selects and tests) or tests[0].total_reward is not None:
             return {}
-        latest, first = evidence.record_of(tests, self._force_limit), self._own_record(infos, tests[0].policy_version)
-        record = self._record(infos, handed_over)
-        record = record if record.trials else latest
+        latest, own = evidence.record_of(tests, self._force_limit), self._record(infos, handed_over)
+        record = own if own.trials else latest
         found: dict[str, Any] = {"updates": handed_over.version, "successes": record.successes, "tests": record.trials}
+        if warning := self._warning(infos, handed_over, learner_behind):
+            if any(info.takeover_steps for info in tests[-latest.trials :]):
+                warning += " A test that was taken over counts as a failure, even if it would have succeeded."
+            found["warning"] = warning
+        return {"policy": found}
+
+    def _warning(self, infos: Sequence[EpisodeInfo], handed_over: Weights, learner_behind: bool) -> str:
+        tests = self._tests(infos)
+        latest, first = evidence.record_of(tests, self._force_limit), self._own_record(infos, tests[0].policy_version)
         if self._config.agent.updates_per_step and evidence.has_not_helped(first, latest):
-            found["warning"] = (
+            return (
                 f"Learning has not helped: the first policy succeeded alone in {first.successes} of {first.trials} "
                 f"tests, and the latest in {latest.successes} of {latest.trials}. "
                 f"{evidence.likely_cause(infos, self._config.task.max_steps, learner_behind)}"
             )
-        elif self._has_base and handed_over.version == BASE_ALONE:
-            later = evidence.record_of(self._later_tests(infos), self._force_limit)
-            found["warning"] = (
-                f"The run hands over the base as it was. That succeeded alone in {first.successes} of {first.trials} "
-                f"tests, and the latest corrections in {later.successes} of {later.trials}, which does not prove them "
-                "better. To train on, give the same run_dir and a larger stop.robot_minutes."
-            )
-        if "warning" in found and any(info.takeover_steps for info in tests[-latest.trials :]):
-            found["warning"] += " A test that was taken over counts as a failure, even if it would have succeeded."
-        return {"policy": found}
+        if not (self._has_base and handed_over.version == BASE_ALONE):
+            return ""
+        later = evidence.record_of(self._tests_without(infos, BASE_ALONE), self._force_limit)
+        unproven = f"the latest corrections in {later.successes} of {later.trials}, which does not prove them better"
+        return (
+            f"The run hands over the base as it was. That succeeded alone in {first.successes} of {first.trials} "
+            f"tests, and {unproven if later.trials else 'no correction has been tested yet'}. "
+            "To train on, give the same run_dir and a larger stop.robot_minutes."
+        )
 
     @property
     def _ends_by_streak(self) -> bool:
@@ -115,7 +122,7 @@ class PolicySelection:
         """A lab relies on its base, so a correction takes its place only on proof."""
         if weights.version == BASE_ALONE:
             return False
-        later = self._later_tests(infos)
+        later = self._tests_without(infos, BASE_ALONE)
         base, own = self._own_record(infos, BASE_ALONE), self._record(later, weights)
         own = own if own.trials else evidence.record_of(later, self._force_limit)
         return own.trials >= _BASE_TESTS and own.rate >= base.rate and own.lower_bound > min(base.centre, _FLAWLESS)
@@ -133,7 +140,7 @@ class PolicySelection:
         """The burden of proof is on learning: the first policy needs no least number of tests."""
         if not tests or tests[0].policy_version != first.version:
             return False
-        later = [info for info in tests if info.policy_version != first.version]
+        later = self._tests_without(tests, first.version)
         before, after = self._own_record(tests, first.version), evidence.record_of(later, self._force_limit)
         return before.rate > after.rate and before.lower_bound > after.lower_bound
 
@@ -153,9 +160,8 @@ class PolicySelection:
         alone = BASE_ALONE if self._has_base else -1
         return [info for info in judged if info.policy_version == alone or not agent.explores(info.index)]
 
-    def _later_tests(self, infos: Sequence[EpisodeInfo]) -> list[EpisodeInfo]:
-        """Those of a base with a correction."""
-        return [info for info in self._tests(infos) if info.policy_version != BASE_ALONE]
+    def _tests_without(self, infos: Sequence[EpisodeInfo], version: int) -> list[EpisodeInfo]:
+        return [info for info in self._tests(infos) if info.policy_version != version]
 
     def _record(self, infos: Sequence[EpisodeInfo], weights: Weights | None) -> Record:
         tests = self._tests(infos)

@@ -74,5 +74,7 @@ def _unused(config: Config) -> Iterator[tuple[str, list[str]]]:
         yield "agent.network.hindsight, which clones the gripper", ["agent.gripper_penalty"]
     else:
         yield "a diffusion policy", ["agent.network.hindsight"]
-    if not agent.network.backbone:
+    if agent.network.backbone:
+        yield f"agent.network.backbone={agent.network.backbone}", ["agent.network.channels"]
+    else:
         yield "no agent.network.backbone", ["agent.cached_views"]

@@ -97,6 +97,8 @@ def test_the_limits_in_a_users_task_file_also_hold_over_a_stored_config(tmp_path
         ("task=pendulum", "agent.takeover_penalty=0.2"),
         ("task=pendulum", "safety.max_force=10"),
         ("robot=twin", "robot.franka.payload_mass=1"),
+        ("agent=default", "agent.temperature=0.1"),
+        ("agent=default", "agent.network.channels=16"),
         ("stop.robot_minutes=5", "stop.streak=10"),
         ("teleop=spacemouse", "teleop.axes=[1,0,2,3,4,5]"),
     ],

@@ -54,7 +54,7 @@ def test_cached_features_keep_within_the_budget():
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_frames_on_a_gpu_keep_within_the_budget():
-    images = frames_for("agent.replay_bytes=1e7", device=torch.device("cuda"))._images
+    images = frames_for("agent.network.backbone=null", "agent.replay_bytes=1e7", device=torch.device("cuda"))._images
     assert images.is_cuda
     assert 0.98e7 < images.nbytes < 1e7
 
@@ -81,7 +81,7 @@ def test_an_episode_that_can_never_fit_evicts_nothing(tmp_path):
 
 def test_a_budget_without_room_for_one_step_is_refused():
     with pytest.raises(ConfigError, match="no room for one step"):
-        frames_for("camera.size=256", "agent.replay_bytes=1e5")
+        frames_for("camera.size=256", "agent.network.backbone=null", "agent.replay_bytes=1e5")
 
 
 def test_a_budget_that_is_not_reached_changes_no_update(tmp_path):

@@ -92,6 +92,10 @@ def test_a_base_drives_alone_at_first_and_stays_until_a_correction_is_proven_bet
     assert train(lambda version: next(outcomes) if version == 0 else True, 30, *WITH_BASE)[0] > 0
 
 
+def test_a_run_that_ends_while_its_base_drives_says_that_no_correction_was_tested():
+    assert "6 of 6 tests, and no correction has been tested yet." in train(lambda _: True, 6, *WITH_BASE)[2]["warning"]
+
+
 def test_a_base_that_passed_all_its_tests_yields_only_to_a_long_flawless_record():
     assert train(lambda version: True, 34, *WITH_BASE)[0] == 0
     assert train(lambda version: True, 44, *WITH_BASE)[0] > 0
