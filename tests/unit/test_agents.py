@@ -101,6 +101,15 @@ def test_a_tool_that_stands_still_is_pushed_harder_unless_its_actions_are_forces
     torch.testing.assert_close(still, factor * moving)
 
 
+def test_cloning_its_own_stretched_actions_asks_nothing_new_of_the_clone():
+    actor, features = AnchoredActor(18, 16, SPEC), torch.zeros(2, 18)
+    actor.clone[-1].bias.data[:] = torch.tensor([0.05] * 6 + [0.5] * 6)
+    features[1, 7] = 0.3
+    action, mean = actor.mode(features), actor.estimates(features)[0]
+    assert action.norm() > 2 * mean.norm()
+    torch.testing.assert_close(actor.unstretched(features, action), mean)
+
+
 def test_the_defaults_noise_does_not_grow_while_its_critics_are_flat(tmp_path):
     episode = noisy(demo())
     episode.actions[:] = 0

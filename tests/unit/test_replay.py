@@ -48,6 +48,15 @@ def test_the_default_draws_its_few_own_successes_as_often_as_all_else(hindsight,
     assert (now[300:] >= 100).mean() == pytest.approx(share, abs=0.04)
 
 
+def test_once_an_operator_corrects_the_policy_its_own_successes_count_for_little():
+    own, helped = numbered_episode(100, 5, "success"), numbered_episode(0, 95, takeovers=[3])
+    assert set(sample(replay_of(own, options=Options(hindsight=True)))[0].weight) == {1}
+    batch, now, _ = sample(replay_of(own, helped, options=Options(hindsight=True)))
+    assert 0 < (now >= 100).mean() < 0.1
+    assert batch.weight[now >= 100] == pytest.approx(0.1)
+    assert set(batch.weight[now < 100]) == {1}
+
+
 def test_pairs_stay_consecutive_and_demos_stay_when_the_buffer_wraps():
     online = [numbered_episode(20 * index, 7 + index) for index in range(1, 9)]
     _, now, later = sample(replay_of(numbered_episode(0, 5, ending="success", purpose="demo"), *online, capacity=40))

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Set
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from robot_rl.data.replay.pool import Part, Pool
 from robot_rl.data.replay.returns import action_chunks, n_step_returns, penalised_rewards, sums_to_go
 
 _WORKED_SHARE = 0.5  # of the online buffer's draws, with `hindsight`: early successes are too few to be drawn by chance
+_OWN_WEIGHT = 0.1  # of a step that worked, where an operator corrects the policy: a sloppy grasp can work too
 _log = logging.getLogger(__name__)
 
 
@@ -47,6 +49,10 @@ class Batch:
     """Whether the action is one to clone: the operator's, or with `network.hindsight` also a successful policy's."""
     example: NDArray[np.float32]
     """(B, A): what to clone. With `network.hindsight` it is the action that left this place, and else `action`."""
+    demonstrated: NDArray[np.bool_]
+    """Whether the `example` is the operator's."""
+    weight: NDArray[np.float32]
+    """How much its `example` and its `to_goal` count."""
     in_demo: NDArray[np.bool_]
     """Whether the episode is a demo."""
     force: NDArray[np.float32]
@@ -80,6 +86,8 @@ class _Buffers:
     demo: Pool
     online: Pool
     worked: Pool
+    corrected: bool
+    """Whether an operator shows better steps than the policy's own. A residual's own show where its base is right."""
 
 
 def is_demonstration(info: EpisodeInfo) -> bool:
@@ -98,7 +106,7 @@ def rows_within(budget: int, spec: Spec, frame_bytes: int, options: Options = _P
     # The grips and the next row, and the row's number in the free list, in its entry and in both buffers.
     integers = 3 * len(spec.grip_columns) + 6
     weights = 2  # one in each buffer
-    flags = 3
+    flags = 4
     return budget // (frame_bytes + 4 * floats + 8 * (integers + weights) + flags)
 
 
@@ -130,7 +138,7 @@ class Replay:
         self._grips = np.empty((capacity, len(spec.grip_columns), 3), np.int64)
         self._to_goal = np.empty((capacity, options.label_size(spec)), np.float32)
         self._reward, self._bootstrap, self._to_go, self._force = np.empty((4, capacity), np.float32)
-        self._old, self._imitated, self._in_demo = np.empty((3, capacity), np.bool_)
+        self._old, self._imitated, self._demonstrated, self._in_demo = np.empty((4, capacity), np.bool_)
         self._next = np.empty(capacity, np.int64)
         self._free: Rows = np.arange(capacity)
         self._entries: dict[str, _Entry] = {}
@@ -186,7 +194,7 @@ class Replay:
         for row, (reward, bootstrap, end) in zip(steps, returns, strict=True):
             self._reward[row], self._bootstrap[row], self._next[row] = reward, bootstrap, rows[end]
         whole = Part(steps, float(self._to_go[steps[0]]), info.old)
-        worked = self._imitated[steps] & ~demonstrated & info.success
+        worked = self._imitated[steps] & ~self._demonstrated[steps]
         self._entries[episode_id] = _Entry(rows, is_demo, steps[demonstrated], steps[worked], whole)
         self._buffers = None
 
@@ -203,10 +211,10 @@ class Replay:
         demo_count = size if not len(online) else round(size * demo_share) if len(demo) else 0
         if self._options.pooled:
             demo_count = 0
-        worked_count = int(_WORKED_SHARE * (size - demo_count)) if len(worked) else 0
+        worked_count = int(_WORKED_SHARE * (size - demo_count)) if len(worked) and not buffers.corrected else 0
         counts = ((demo, demo_count), (worked, worked_count), (online, size - demo_count - worked_count))
         rows = np.concatenate([pool.draw(count, rng) for pool, count in counts])
-        later = self._next[rows]
+        later, own = self._next[rows], self._imitated[rows] & ~self._demonstrated[rows]
         return Batch(
             images=self._frames.take(rows, rng),
             state=self._state[rows],
@@ -218,6 +226,8 @@ class Replay:
             to_goal=self._to_goal[rows],
             imitated=self._imitated[rows],
             example=self._example[rows],
+            demonstrated=self._demonstrated[rows],
+            weight=np.where(own & buffers.corrected, _OWN_WEIGHT, 1).astype(np.float32),
             in_demo=self._in_demo[rows],
             force=self._force[rows],
             grips=self._grips[rows],
@@ -239,11 +249,11 @@ class Replay:
             labels = read_hindsight(episode, grips, demonstrated, self._options.force_limit)
             self._to_goal[steps], due = labels.offsets.reshape(len(steps), -1), labels.due
             self._imitated[steps], self._force[steps] = labels.imitated, labels.force
-            self._example[steps] = labels.example
+            self._example[steps], self._demonstrated[steps] = labels.example, labels.demonstrated
         else:
             self._to_goal[steps], due = offsets_to_key_poses(episode, grips), grips.due
             self._imitated[steps], self._force[steps] = demonstrated, np.nan
-            self._example[steps] = self._action[steps]
+            self._example[steps], self._demonstrated[steps] = self._action[steps], demonstrated
         self._grips[steps] = np.stack([grips.choice, grips.toggles, due], axis=-1)
 
     def _extra(self, episode_id: str, episode: Episode, name: str, wanted: bool) -> NDArray:
@@ -281,6 +291,7 @@ class Replay:
             demo = [replace(entry.steps, rows=entry.demo_rows) for entry in entries]
             online = [entry.steps for entry in entries if options.pooled or not entry.is_demo]
             worked = [replace(entry.steps, rows=entry.worked_rows) for entry in entries]
-            pools = [Pool(parts, options.return_temperature, options.old_share) for parts in (demo, online, worked)]
-            self._buffers = _Buffers(*pools)
+            pool = partial(Pool, temperature=options.return_temperature, old_share=options.old_share)
+            corrected = not options.residual and any(len(entry.demo_rows) for entry in entries if not entry.is_demo)
+            self._buffers = _Buffers(pool(demo), pool(online), pool(worked), corrected)
         return self._buffers

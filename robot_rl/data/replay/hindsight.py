@@ -31,6 +31,8 @@ class Hindsight:
     """
     imitated: NDArray[np.bool_]
     """Whether the example is one to clone."""
+    demonstrated: NDArray[np.bool_]
+    """Whether it is the operator's."""
     example: NDArray
     """(T, axes): the action that left the step's place. So a pause or a stall teaches what ended it."""
     due: NDArray[np.int64]
@@ -65,7 +67,7 @@ def read_hindsight(episode: Episode, grips: Grips, demonstrated: NDArray[np.bool
     too_hard = ~demonstrated & (force > max_force)
     offsets = np.stack([_offsets(episode, steps) for steps in landmarks], axis=1)
     example = episode.actions[departures][:, info.spec.axis_columns]
-    return Hindsight(offsets, (sound & ~too_hard)[departures], example, due, force)
+    return Hindsight(offsets, (sound & ~too_hard)[departures], demonstrated[departures], example, due, force)
 
 
 def _key_step(press: Press) -> int:

@@ -36,7 +36,7 @@ class Anchored(Agent):
         with torch.set_grad_enabled(trains_policy):
             features, offsets = self.policy.encoder.with_goal(batch["images"], batch["state"])
         losses: Tensors = {}
-        imitated = batch["imitated"].float()
+        imitated = batch["imitated"] * batch["weight"]
         if self.forces is not None:
             losses, excess = self.forces.losses(features.detach(), batch, self.force_limit)
             batch = {**batch, "reward": batch["reward"] - self.settings.takeover_penalty * excess}
@@ -46,7 +46,7 @@ class Anchored(Agent):
         if not trains_policy:
             return losses
         if offsets is not None:
-            losses["goal_loss"] = self._goal_loss(offsets, batch["to_goal"])
+            losses["goal_loss"] = self._goal_loss(offsets, batch["to_goal"], batch["weight"][:, None])
         losses |= self._imitation_losses(features, batch, imitated, step.demo_count)
         if step.improve:
             losses |= self._correction_losses(features.detach(), batch)
@@ -57,7 +57,8 @@ class Anchored(Agent):
 
     def _imitation_losses(self, features: Tensor, batch: Tensors, weights: Tensor, demo_count: int) -> Tensors:
         actor, weights = self.policy.actor, weights / weights.sum().clamp(min=1)
-        encoder, action = self.policy.encoder, batch["example"]
+        encoder, example = self.policy.encoder, batch["example"]
+        action = torch.where(batch["demonstrated"][:, None], example, actor.unstretched(features, example))
         blur = encoder.blur * batch["blur"]
         # Each example is also shown from a little to the side of its path, with the action that steers back.
         slip = _SLIP * batch["slip"] * batch["slip_size"] * actor.scale * (encoder.response.abs().sum(1) > 0)

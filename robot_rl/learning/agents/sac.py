@@ -153,10 +153,10 @@ class Agent(nn.Module):
         """Also trains the encoder: an operator's action says where the goal is long before a reward does."""
         return self.settings.clone_weight * (self.policy.actor.mode(features) - action).square().sum(-1).mean()
 
-    def _goal_loss(self, predicted: Tensor, to_goal: Tensor) -> Tensor:
+    def _goal_loss(self, predicted: Tensor, to_goal: Tensor, weight: Tensor | float = 1.0) -> Tensor:
         """Where a successful episode grasped, let go or ended is a label for each of its frames, and it comes free."""
         label = to_goal / self.policy.encoder.goal_scale
-        return ((predicted - label.nan_to_num()).abs() * label.isfinite()).mean()
+        return ((predicted - label.nan_to_num()).abs() * label.isfinite() * weight).mean()
 
     def _actor_losses(self, features: Tensor, batch: Tensors) -> Tensors:
         features = features.detach()  # an actor that may bend the shared features learns to fool the critics

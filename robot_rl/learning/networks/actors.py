@@ -150,15 +150,24 @@ class AnchoredActor(Actor):
 
     def cloned(self, features: Tensor) -> Tensor:
         """The clone's own actions (B, A), before the tanh. No gradient passes."""
-        mean, size = (each.detach() for each in self._cloned_push(features))
+        mean, stretch = self._mean_and_stretch(features)
+        push = self.scale * mean * stretch
+        level = self.levels[(push[:, -1:].tanh() > self.thresholds).sum(1, keepdim=True)]
+        return torch.where(self.continuous > 0, push, level)
+
+    def unstretched(self, features: Tensor, action: Tensor) -> Tensor:
+        """The mean (B, A) that would give this `action`. Its own actions, cloned as they are, would grow each round."""
+        if self._is_gym:
+            return action
+        return (action.clamp(-_MAX_LEVEL, _MAX_LEVEL).atanh() / self._mean_and_stretch(features)[1]).tanh()
+
+    @torch.no_grad()
+    def _mean_and_stretch(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        mean, size = self._cloned_push(features)
         if self._is_gym:  # its robots follow their targets closely, and a stretched action overshoots
-            push = self.scale * mean
-            level = self.levels[(push[:, -1:].tanh() > self.thresholds).sum(1, keepdim=True)]
-            return torch.where(self.continuous > 0, push, level)
-        limit = torch.maximum(size, mean.abs())
-        stretched = torch.maximum(torch.minimum(_MAX_STRETCH * mean, limit), -limit)
-        stillness = self._speeds.amax(0) * torch.exp(-(features.detach().float() / _STILL).square() @ self._speeds)
-        return self.scale * stretched * (1 + (_BREAKAWAY - 1) * stillness)
+            return mean, torch.ones_like(mean)
+        stillness = self._speeds.amax(0) * torch.exp(-(features.float() / _STILL).square() @ self._speeds)
+        return mean, (size / (mean.abs() + 1e-8)).clamp(1, _MAX_STRETCH) * (1 + (_BREAKAWAY - 1) * stillness)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         correction = super().forward(features)[0]
