@@ -104,9 +104,11 @@ def test_a_resnet_classifier_saved_by_transformers_loads_too(tmp_path):
     from transformers import ResNetConfig, ResNetForImageClassification
 
     config = ResNetConfig(layer_type="basic", depths=[2, 2, 2, 2], hidden_sizes=[64, 128, 8, 8])
-    saved = ResNetForImageClassification(config)
-    saved.save_pretrained(tmp_path)
-    assert torch.equal(next(load_backbone(str(tmp_path)).parameters()), next(saved.parameters()))
+    saved, pixels = ResNetForImageClassification(config), torch.randn(2, 3, 64, 64)
+    saved(pixels)  # moves the batch norms' statistics, which loading folds into the convolutions
+    saved.eval().save_pretrained(tmp_path)
+    second_stage = saved(pixels, output_hidden_states=True).hidden_states[2]
+    assert torch.allclose(load_backbone(str(tmp_path)).network(pixels), second_stage, atol=1e-3)
 
 
 @pytest.mark.parametrize(

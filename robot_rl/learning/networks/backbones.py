@@ -75,6 +75,11 @@ class _ResNetMap(nn.Module):
         widths = [64, 128, 256, 512][:_RESNET_STAGES]
         config = ResNetConfig(layer_type="basic", depths=[2] * _RESNET_STAGES, hidden_sizes=widths)
         self.model = _fill(ResNetModel, config, {_from_timm(name): value for name, value in weights.items()})
+        # It never trains, so each batch norm folds into its convolution.
+        for layer in [each for each in self.model.eval().modules() if hasattr(each, "normalization")]:
+            layer.convolution = nn.utils.fuse_conv_bn_eval(layer.convolution, layer.normalization)
+            layer.normalization = nn.Identity()
+        self.model.to(memory_format=torch.channels_last)  # as the images are
 
     def forward(self, pixels: Tensor) -> Tensor:
         return self.model(pixels).last_hidden_state
