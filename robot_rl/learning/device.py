@@ -38,6 +38,11 @@ def prepare_device(settings: AgentSettings) -> torch.device:
     return torch.device("cpu")
 
 
+def act_on_one_thread() -> None:
+    """For a process that runs a policy and has no learner. Threads that wait for a busy core delay every step."""
+    torch.set_num_threads(1)
+
+
 def cuda_problem() -> str:
     """Why torch cannot compute on a GPU; empty if it can. A GPU that is too old for the build is still listed."""
     if not torch.cuda.is_available():

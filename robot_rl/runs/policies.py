@@ -71,9 +71,10 @@ def find_policy(path: Path) -> FoundPolicy:
 
 
 def load_policy(path: Path, real_time: bool = False, cell: Config | None = None) -> Policy:
-    """An exported file runs without torch. In `real_time`, a step does not wait for a residual's base.
+    """An exported file runs without torch; any other sets torch to one thread.
 
-    That base is fitted to `cell`, or else to the cell of its training.
+    In `real_time`, a step does not wait for a residual's base. That base is fitted to `cell`, or else to the cell of
+    its training.
     """
     found = find_policy(path)
     found.require_trusted_base()
@@ -82,8 +83,10 @@ def load_policy(path: Path, real_time: bool = False, cell: Config | None = None)
 
         policy: Policy = OnnxPolicy(*exported.read(found.path))
     else:
+        from robot_rl.learning.device import act_on_one_thread
         from robot_rl.learning.policy import TorchPolicy
 
+        act_on_one_thread()
         policy = TorchPolicy(Weights.read(found.path)[0])
     if not (base := found.base).policy:
         return policy

@@ -43,6 +43,12 @@ def test_an_export_acts_like_the_trained_policy_on_its_own_episodes(policy, tiny
     assert actions.std(axis=0).max() > 1e-3
 
 
+def test_a_loaded_policy_does_not_spread_its_steps_over_every_core(tiny_run):
+    torch.set_num_threads(2)
+    load_policy(tiny_run)
+    assert torch.get_num_threads() == 1
+
+
 @pytest.mark.parametrize("cameras", ["[]", "[wrist_2,wrist_1]"])
 def test_the_gripper_and_the_order_of_cameras_survive_an_export(cameras):
     config = load_config([*TINY, "robot=cell", "task.gripper=true", f"camera.names={cameras}"])
