@@ -200,9 +200,14 @@ class Spec(SparseSettings):
         return [column for column in range(self.action_size) if column not in self.grip_columns]
 
     @property
+    def ends_with_gripper(self) -> bool:
+        """A Gymnasium environment with three or more action values is taken to have its gripper last."""
+        return bool(self.outside) and self.action_size >= 3
+
+    @property
     def motion_columns(self) -> list[int]:
-        """Those that move a tool. A Gymnasium environment with three or more is taken to have its gripper last."""
-        return self.axis_columns[:-1] if self.outside and self.action_size >= 3 else self.axis_columns
+        """Those that move a tool."""
+        return self.axis_columns[:-1] if self.ends_with_gripper else self.axis_columns
 
     @property
     def camera_names(self) -> list[str]:

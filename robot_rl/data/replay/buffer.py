@@ -77,7 +77,7 @@ class _Entry:
     rows: Rows  # T + 1, one for each observation
     is_demo: bool
     demo_rows: Rows
-    worked_rows: Rows  # the policy's own steps that are to be imitated
+    worked_rows: Rows
     steps: Part
 
 
@@ -105,7 +105,7 @@ def rows_within(budget: int, spec: Spec, frame_bytes: int, options: Options = _P
     floats = state + 2 * action + privileged + options.label_size(spec) + 4
     # The grips and the next row, and the row's number in the free list, in its entry and in both buffers.
     integers = 3 * len(spec.grip_columns) + 6
-    weights = 2  # one in each buffer
+    weights = 2  # one in each buffer. A row that worked is in that pool in place of the demo buffer.
     flags = 4
     return budget // (frame_bytes + 4 * floats + 8 * (integers + weights) + flags)
 
@@ -194,8 +194,7 @@ class Replay:
         for row, (reward, bootstrap, end) in zip(steps, returns, strict=True):
             self._reward[row], self._bootstrap[row], self._next[row] = reward, bootstrap, rows[end]
         whole = Part(steps, float(self._to_go[steps[0]]), info.old)
-        worked = self._imitated[steps] & ~self._demonstrated[steps]
-        self._entries[episode_id] = _Entry(rows, is_demo, steps[demonstrated], steps[worked], whole)
+        self._entries[episode_id] = _Entry(rows, is_demo, steps[demonstrated], steps[self._worked(steps)], whole)
         self._buffers = None
 
     def remove(self, episode_id: str) -> None:
@@ -214,7 +213,7 @@ class Replay:
         worked_count = int(_WORKED_SHARE * (size - demo_count)) if len(worked) and not buffers.corrected else 0
         counts = ((demo, demo_count), (worked, worked_count), (online, size - demo_count - worked_count))
         rows = np.concatenate([pool.draw(count, rng) for pool, count in counts])
-        later, own = self._next[rows], self._imitated[rows] & ~self._demonstrated[rows]
+        later = self._next[rows]
         return Batch(
             images=self._frames.take(rows, rng),
             state=self._state[rows],
@@ -227,7 +226,7 @@ class Replay:
             imitated=self._imitated[rows],
             example=self._example[rows],
             demonstrated=self._demonstrated[rows],
-            weight=np.where(own & buffers.corrected, _OWN_WEIGHT, 1).astype(np.float32),
+            weight=np.where(self._worked(rows) & buffers.corrected, _OWN_WEIGHT, 1).astype(np.float32),
             in_demo=self._in_demo[rows],
             force=self._force[rows],
             grips=self._grips[rows],
@@ -237,6 +236,10 @@ class Replay:
             next_privileged=self._privileged[later],
             demo_count=demo_count,
         )
+
+    def _worked(self, rows: Rows) -> NDArray[np.bool_]:
+        """Which of these are the policy's own steps that are to be imitated."""
+        return self._imitated[rows] & ~self._demonstrated[rows]
 
     def _interventions(self, episode: Episode) -> NDArray[np.bool_]:
         """The steps that enter the demo buffer. A demo that failed is the operator's throughout, and no example."""

@@ -137,8 +137,7 @@ def _settled(opening: NDArray, press: int) -> int:
 
 def _gym_presses(episode: Episode) -> list[Press]:
     """The steps at which the gripper's value crosses from one end of its range to the other. The first closes."""
-    spec = episode.info.spec
-    if spec.motion_columns == spec.axis_columns:
+    if not episode.info.spec.ends_with_gripper:
         return []
     values = episode.actions[:, -1]
     low, high = values.min(), values.max()

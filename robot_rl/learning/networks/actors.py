@@ -115,7 +115,7 @@ class AnchoredActor(Actor):
         self.register_buffer("continuous", torch.ones(actions))
         self.register_buffer("levels", torch.zeros(3))
         self.register_buffer("thresholds", torch.zeros(2))
-        self._is_gym, self._may_switch = bool(spec.outside), spec.motion_columns != spec.axis_columns
+        self._is_gym, self._may_switch = bool(spec.outside), spec.ends_with_gripper
         speeds = torch.zeros(inputs, actions)
         for number, (arm, columns) in enumerate(spec.layout):
             if not arm.wrench:  # the features begin with the state, in which the twist follows the pose

@@ -46,7 +46,7 @@ def find_places(states: Tensor, moves: Tensor, next_states: Tensor) -> list[Plac
         """In a few demos all entries move together. Only an axis's own also follows its every change."""
         return _unit(values - before * (before * values).sum(0))
 
-    follows = torch.stack([(news(axis[:, None]) * news(changes)).sum(0) for axis in moves.T])
+    follows = (torch.stack([news(axis[:, None]) for axis in moves.T]) * news(changes)).sum(1)
     fit = (follows * (_unit(moves).T @ _unit(changes))).abs() * ~find_speeds(states, next_states)
     if fit.max() < _CLEAR_FIT:
         return []
