@@ -45,10 +45,8 @@ class PolicySelection:
             self._first = newest
         if frozen := self._frozen(infos):
             return frozen, False
-        if self._first and self._selects and not explores:
-            record = self._own_record(infos, self._first.version)
-            if record.trials < _FIRST_TESTS and record.failures < _FIRST_FAILURES:
-                return self._first, False
+        if self._first and self._selects and not explores and self._is_on_trial(infos, self._first):
+            return self._first, False
         return newest, explores
 
     def note(self, infos: Sequence[EpisodeInfo], driver: Weights) -> None:
@@ -144,6 +142,14 @@ class PolicySelection:
         before, after = self._own_record(tests, first.version), evidence.record_of(later, self._force_limit)
         return before.rate > after.rate and before.lower_bound > after.lower_bound
 
+    def _is_on_trial(self, infos: Sequence[EpisodeInfo], first: Weights) -> bool:
+        """Its trial is short. But if it then seems to beat all learning, that may be luck, and the trial goes on."""
+        record = self._own_record(infos, first.version)
+        if record.trials < _FIRST_TESTS and record.failures < _FIRST_FAILURES:
+            return True
+        latest = evidence.record_of(self._tests(infos), self._force_limit)
+        return record.trials < tally.WINDOW and latest.trials == tally.WINDOW and record.rate > latest.rate
+
     def _frozen(self, infos: Sequence[EpisodeInfo]) -> Weights | None:
         """The weights that are being tested for the streak, if any are."""
         driver, promising = self._last_driver, min(_PROMISING, self._config.stop.streak)
@@ -152,9 +158,10 @@ class PolicySelection:
         return None
 
     def _tests(self, infos: Sequence[EpisodeInfo]) -> list[EpisodeInfo]:
-        """An agent that always explores has no other episodes to go by."""
+        """The first policy's come first, whenever they ran. An agent that always explores has no other episodes."""
         agent = self._config.agent
         judged = [info for info in infos if info.takeover_steps or info.ending not in ("paused", "interrupted")]
+        judged.sort(key=lambda info: info.policy_version != infos[0].policy_version)
         if agent.explore_share == 1:
             return judged
         alone = BASE_ALONE if self._has_base else -1

@@ -1,5 +1,7 @@
 """Which weights drive, and which a run hands over."""
 
+from itertools import chain, cycle
+
 from helpers import SPEC, TINY, numbered_episode
 
 from robot_rl.data.weights import Weights
@@ -67,12 +69,20 @@ def test_the_policy_called_reliable_drove_the_whole_streak():
 
 
 def test_a_lucky_stretch_is_not_preferred_to_a_clone_that_learning_never_beat():
-    clones = iter([True, True, True, False, True, False])
+    clones = cycle([True, True, True, False, True, False])
 
     def works(version):
         return next(clones) if version == 0 else version % 4 == 1 or 30 < version < 42
 
     assert train(works, 100, "stop.robot_minutes=5")[0] == 0
+
+
+def test_a_clone_that_was_lucky_in_its_first_tests_is_tried_again_before_it_is_preferred():
+    clones = chain([True] * 4, cycle([False, False, True]))
+    version, infos, summary = train(lambda each: each % 4 == 1 if each else next(clones), 100, "stop.robot_minutes=5")
+    assert version > 0
+    assert 6 < sum(info.policy_version == 0 for info in infos) <= 21
+    assert summary["successes"] >= 10
 
 
 WITH_BASE = ("agent=residual", "agent.base.policy=lab:policy", "stop.robot_minutes=5")
