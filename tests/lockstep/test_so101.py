@@ -1,10 +1,13 @@
 """The SO-101's drivers and Feetech's SDK, against servos on a pseudo-terminal with the twin behind them."""
 
+import itertools
 import json
+import time
 from contextlib import ExitStack, closing
 
 import numpy as np
 import pytest
+import scservo_sdk
 from helpers import ManualClock
 from own_arms import SO101
 from servo_chain import GOAL, HEAT, SHUT, TORQUE_LIMIT, TORQUE_ON, ServoChain
@@ -56,6 +59,18 @@ class Desk:
             self.twin.tick()
             self.servos.exchange(self.simulated)
         return report
+
+
+@pytest.fixture(autouse=True)
+def patient_sdk(monkeypatch):
+    """The SDK spins for 50 ms of wall time, in which a busy machine may never run the servos' thread."""
+    milliseconds = itertools.count()
+
+    def wait_a_millisecond(port):
+        time.sleep(0.001)
+        return next(milliseconds)
+
+    monkeypatch.setattr(scservo_sdk.PortHandler, "getCurrentTime", wait_a_millisecond)
 
 
 @pytest.fixture
