@@ -1,7 +1,7 @@
 """What a run's own episodes say of its policies. No evaluation seed has a part in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from robot_rl.core.episode import EpisodeInfo
@@ -39,10 +39,30 @@ class Record:
         return intervals.wilson(self.successes, self.trials)[0]
 
 
-def record_of(tests: Sequence[EpisodeInfo], force_limit: float) -> Record:
-    """Over the latest of these episodes. A success counts if it had no help, and kept to `force_limit` in N."""
-    recent = tests[-WINDOW:]
-    return Record(sum(succeeded_alone(info) and info.peak_force <= force_limit for info in recent), len(recent))
+@dataclass(frozen=True)
+class Trials:
+    """A run's tests, in the order in which they count. A success had no help, and kept to `force_limit` in N."""
+
+    episodes: Sequence[EpisodeInfo]
+    force_limit: float
+
+    @property
+    def record(self) -> Record:
+        """Over the latest of them."""
+        recent = self.episodes[-WINDOW:]
+        passed = sum(succeeded_alone(info) and info.peak_force <= self.force_limit for info in recent)
+        return Record(passed, len(recent))
+
+    def of(self, version: int | None) -> "Trials":
+        return replace(self, episodes=[info for info in self.episodes if info.policy_version == version])
+
+    def without(self, version: int) -> "Trials":
+        return replace(self, episodes=[info for info in self.episodes if info.policy_version != version])
+
+    def up_to(self, version: int) -> "Trials":
+        """As far as that policy's last test. None, if it had none."""
+        ends = [end for end, info in enumerate(self.episodes, start=1) if info.policy_version == version]
+        return replace(self, episodes=self.episodes[: max(ends, default=0)])
 
 
 def tested_streak(infos: Sequence[EpisodeInfo]) -> int:
