@@ -103,6 +103,7 @@ def test_a_folder_gives_the_same_backbone_and_other_weights_another_fingerprint(
 def test_a_resnet_classifier_saved_by_transformers_loads_too(tmp_path):
     from transformers import ResNetConfig, ResNetForImageClassification
 
+    torch.manual_seed(0)
     config = ResNetConfig(layer_type="basic", depths=[2, 2, 2, 2], hidden_sizes=[64, 128, 8, 8])
     saved, pixels = ResNetForImageClassification(config), torch.randn(2, 3, 64, 64)
     saved(pixels)  # moves the batch norms' statistics, which loading folds into the convolutions
