@@ -3,7 +3,7 @@
 Other people's simulators need `make outside`, and its Python. Their demonstrations go in runs/data/.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,7 @@ ROWS = {
     **{task: Row(task, 3) for task in ("pcb_insert", "cable_route", "flip")},
     **{task: Row(task, 3, ("demo_episodes=30",)) for task in ("usb_insert", "lab_usb", "relocate", "handover")},
 }
+ROWS |= {f"{task}_longer": replace(ROWS[task], robot_minutes=10) for task in ("cable_route", "relocate")}
 
 
 def measure(name: str, seed: int) -> dict[str, Any]:
