@@ -45,7 +45,10 @@ ROWS = {
     **{task: Row(task, 3) for task in ("pcb_insert", "cable_route", "flip")},
     **{task: Row(task, 3, ("demo_episodes=30",)) for task in ("usb_insert", "lab_usb", "relocate", "handover")},
 }
-ROWS |= {f"{task}_longer": replace(ROWS[task], robot_minutes=10) for task in ("cable_route", "relocate")}
+ROWS |= {
+    f"{task}_longer": replace(ROWS[task], robot_minutes=10)
+    for task in ("usb_insert", "cable_route", "relocate", "flip")
+}
 
 
 def measure(name: str, seed: int) -> dict[str, Any]:

@@ -60,7 +60,7 @@ class Trials:
         return replace(self, episodes=[info for info in self.episodes if info.policy_version != version])
 
     def up_to(self, version: int) -> "Trials":
-        """As far as that policy's last test. None, if it had none."""
+        """As far as that policy's last test; empty if it had none."""
         ends = [end for end, info in enumerate(self.episodes, start=1) if info.policy_version == version]
         return replace(self, episodes=self.episodes[: max(ends, default=0)])
 
