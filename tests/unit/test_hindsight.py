@@ -84,21 +84,10 @@ def test_a_contact_and_a_turn_are_landmarks(path):
 def test_the_policy_is_cloned_only_where_it_went_on_to_succeed_alone():
     helped = along_x([1] * 8, purpose="training", takeovers=[3, 4])
     assert labels(helped).imitated.tolist() == [False] * 3 + [True] * 5
-    assert np.isnan(ahead(helped, NEAR)[:2]).all()
+    assert np.isnan(ahead(helped, NEAR)[:3]).all()
     failed = along_x([1] * 8, purpose="training", ending="timeout", takeovers=[3, 4])
     assert np.flatnonzero(labels(failed).imitated).tolist() == [3, 4]
     assert np.isnan(ahead(failed, END)).all()
-
-
-def test_the_steps_that_were_stuck_near_an_intervention_take_its_landmarks_and_are_not_cloned():
-    episode = along_x([2, 2, 0.5, -0.5, 1.1, 1.1, 1.1], purpose="training", ending="timeout", takeovers=[4, 5, 6])
-    np.testing.assert_allclose(ahead(episode, NEAR)[:5], [np.nan, np.nan, 2.2, 1.7, 2.2], atol=1e-4)
-    assert not labels(episode).imitated[:4].any()
-
-
-def test_the_steps_before_a_grasp_that_held_do_not_take_the_landmarks_of_an_intervention_after_it():
-    episode = along_x([0.1] * 4 + [1.1] * 3, {1: -1}, purpose="training", takeovers=[4, 5, 6])
-    assert np.isnan(ahead(episode, NEAR)[:4]).tolist() == [True, True, False, False]
 
 
 def test_the_steps_before_too_hard_a_hit_are_not_cloned():

@@ -15,7 +15,6 @@ from robot_rl.data.replay.grips import CLOSE, HOLD, OPEN, Grips
 from robot_rl.data.replay.options import HORIZONS
 
 _AIM = 0.25  # in full actions: a press is due from this near to where it came
-_NEAR_HELP = 1.5  # in full actions: a policy that stayed this near to where it was taken over had the same way to go
 _FORCE_STEPS = 3
 _UNKNOWN = -1
 
@@ -56,14 +55,12 @@ def read_hindsight(episode: Episode, grips: Grips, demonstrated: NDArray[np.bool
     to_grip = _next([press.step for press in lasting], [_key_step(press) for press in lasting], last, info.steps)
     touches = np.union1d(events.contacts(episode), events.turning_points(path))
     to_touch = _next(touches - 1, touches, last, info.steps)
-    on_the_way = [np.where(to_touch <= span_ends, to_touch, _UNKNOWN)]
+    landmarks = [np.full(info.steps, last), to_grip, np.where(to_touch <= span_ends, to_touch, _UNKNOWN)]
     travelled = np.append(0, np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum())
     for horizon in HORIZONS:
         later = travelled.searchsorted(travelled[:-1] + horizon)
         later = np.where(later > info.steps, last, later)
-        on_the_way.append(np.where(later <= span_ends, later, _UNKNOWN))
-    guides = _guides(path, sound, lasting)
-    landmarks = [np.full(info.steps, last), to_grip, *(targets[guides] for targets in on_the_way)]
+        landmarks.append(np.where(later <= span_ends, later, _UNKNOWN))
 
     due = _due_choices(episode, path, presses)
     departures = events.departures(episode, presses)
@@ -87,19 +84,6 @@ def _span_ends(sound: NDArray[np.bool_]) -> Steps:
     """(T,): the last observation that each step reaches through sound steps alone."""
     breaks = np.flatnonzero(~sound)
     return _next(breaks, breaks, len(sound), len(sound))
-
-
-def _guides(path: NDArray, sound: NDArray[np.bool_], lasting: list[Press]) -> Steps:
-    """(T,): the step whose landmarks each one takes: its own, or the first of the intervention that came to its help.
-
-    The policy gets stuck where no operator goes, so only these steps can show it what it misread there.
-    """
-    guides = np.arange(len(sound))
-    other_stage = sound | np.isin(guides, [press.step for press in lasting])
-    for first in np.flatnonzero(sound[1:] & ~sound[:-1]) + 1:
-        apart = other_stage[:first] | (np.linalg.norm(path[:first] - path[first], axis=1) >= _NEAR_HELP)
-        guides[np.flatnonzero(apart).max(initial=-1) + 1 : first] = first
-    return guides
 
 
 def _offsets(episode: Episode, targets: Steps) -> NDArray:
