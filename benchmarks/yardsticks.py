@@ -3,7 +3,7 @@
 Other people's simulators need `make outside`, and its Python. Their demonstrations go in runs/data/.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,13 @@ class Row:
     robot_minutes: float
     overrides: tuple[str, ...] = ()
     on_twin: bool = True
-    trials: int = 50
+    trials: int = 100
+    earlier: tuple[int, ...] = ()
+    """Robot-minutes at which it also scores what the run would have handed over."""
 
 
 def _gymnasium(task: str, steps: int, rate_hz: int, *overrides: str) -> Row:
-    return Row(task, round(steps / rate_hz / 60, 3), overrides, on_twin=False)
+    return Row(task, round(steps / rate_hz / 60, 3), overrides, on_twin=False, trials=50)
 
 
 ROWS = {
@@ -37,22 +39,21 @@ ROWS = {
     "stick_pull": _gymnasium("metaworld_stick_pull_pixels", 25_000, 40),
     "gym_hil": _gymnasium("gym_hil_pick_pixels", 3_000, 10, f"demos={DATA / 'gym_hil'}"),
     "pusht": _gymnasium("pusht", 50_000, 10, f"demos={DATA / 'pusht.npz'}"),
-    **{task: Row(task, 10) for task in ("push", "buttons", "obstacle")},
-    "so101_pick_place": Row("so101_pick_place", 15, ("robot=twin_so101",), trials=100),
-    "so101_50_demos": Row("so101_pick_place", 15, ("robot=twin_so101", "demo_episodes=50"), trials=100),
-    "so101_utd_4": Row("so101_pick_place", 15, ("robot=twin_so101", "agent.updates_per_step=4"), trials=100),
+    **{task: Row(task, 10, earlier=(3,)) for task in ("push", "buttons", "obstacle", "cable_route")},
+    "so101_pick_place": Row("so101_pick_place", 15, ("robot=twin_so101",)),
+    "so101_50_demos": Row("so101_pick_place", 15, ("robot=twin_so101", "demo_episodes=50")),
+    "so101_utd_4": Row("so101_pick_place", 15, ("robot=twin_so101", "agent.updates_per_step=4")),
     "lab_peg": Row("lab_peg", 3, ("robot=twin_rough",)),
-    **{task: Row(task, 3) for task in ("pcb_insert", "cable_route", "flip")},
-    **{task: Row(task, 3, ("demo_episodes=30",)) for task in ("usb_insert", "lab_usb", "relocate", "handover")},
-}
-ROWS |= {
-    f"{task}_longer": replace(ROWS[task], robot_minutes=10)
-    for task in ("usb_insert", "cable_route", "relocate", "flip")
+    "lab_usb": Row("lab_usb", 30, ("demo_episodes=30",), earlier=(10,)),
+    "usb_insert": Row("usb_insert", 30, ("demo_episodes=30",), earlier=(3, 10)),
+    "pcb_insert": Row("pcb_insert", 3),
+    "flip": Row("flip", 30, earlier=(3, 10)),
+    **{task: Row(task, 10, ("demo_episodes=30",), earlier=(3,)) for task in ("relocate", "handover")},
 }
 
 
 def measure(name: str, seed: int) -> dict[str, Any]:
-    """Train for the row's budget, then score what is handed over and the first snapshot. Training resumes."""
+    """Train for the row's budget, then score the clone, any earlier snapshots and the result. Training resumes."""
     row, folder = ROWS[name], RUNS / f"default_{name}-{seed}"
     options = ["transport=local", "eval_episodes=0", "agent.threads=1", f"seed={seed}", f"run_dir={folder}"]
     result = robot_rl("train", f"task={row.task}", *row.overrides, f"stop.robot_minutes={row.robot_minutes}", *options)
@@ -60,10 +61,17 @@ def measure(name: str, seed: int) -> dict[str, Any]:
     infos = [stored.info for stored in run.episodes.episodes()]
     return {
         **result,
-        "clone": _score(min(run.path.glob("snapshots/policy-*")), row, seed),
+        "clone": _score(_snapshot(run, 0), row, seed),
+        "earlier": {minutes: _score(_snapshot(run, minutes), row, seed) for minutes in row.earlier},
         "eval": _score(run.policy, row, seed),
         "curve": [[round(info.robot_seconds), info.steps, info.takeover_steps, int(info.success)] for info in infos],
     }
+
+
+def _snapshot(run: RunFolder, robot_minutes: int) -> Path:
+    """The first from that time on."""
+    due = f"policy-{60 * robot_minutes:06}s"
+    return min(path for path in run.path.glob("snapshots/policy-*") if path.stem >= due)
 
 
 def _score(policy: Path, row: Row, seed: int) -> dict[str, Any]:
