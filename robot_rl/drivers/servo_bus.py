@@ -3,6 +3,8 @@
 import contextlib
 import fcntl
 import math
+import os
+import select
 import termios
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -34,6 +36,19 @@ class ServoStates:
     celsius: Array
     torque_on: Array
     alarm: str
+
+
+class _Port(scservo_sdk.PortHandler):
+    """Blames the bus for a timeout only if the bus is late, and not if this process had to wait for a core."""
+
+    def writePort(self, packet: list[int]) -> int:  # noqa: N802
+        # pyserial's own write timeout also fails a packet that went out whole.
+        if not select.select([], [self.ser], [], _WRITE_SECONDS)[1]:
+            raise TimeoutError("it takes no more data")
+        return os.write(self.ser.fileno(), bytes(packet))
+
+    def isPacketTimeout(self) -> bool:  # noqa: N802
+        return super().isPacketTimeout() and not self.getBytesAvailable()
 
 
 class ServoBus:
@@ -131,9 +146,9 @@ class ServoBus:
     def _connected(self) -> Iterator[Any]:
         try:
             if self._sdk is None:
-                port = scservo_sdk.PortHandler(self._port)
+                port = _Port(self._port)
                 port.openPort()
-                self._sdk, port.ser.write_timeout = scservo_sdk.sms_sts(port), _WRITE_SECONDS
+                self._sdk = scservo_sdk.sms_sts(port)
                 fcntl.flock(port.ser, fcntl.LOCK_EX | fcntl.LOCK_NB)
             yield self._sdk
         except (OSError, termios.error) as error:

@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import os
+import termios
 import time
 from contextlib import ExitStack, closing
 
@@ -10,7 +12,7 @@ import pytest
 import scservo_sdk
 from helpers import ManualClock
 from own_arms import SO101
-from servo_chain import GOAL, HEAT, SHUT, TORQUE_LIMIT, TORQUE_ON, ServoChain
+from servo_chain import GOAL, HEAT, SHUT, TORQUE_LIMIT, TORQUE_ON, ServoChain, answer_now
 
 from robot_rl.control.kinematics import Chain
 from robot_rl.control.urdf import read_urdf
@@ -67,7 +69,7 @@ def patient_sdk(monkeypatch):
     milliseconds = itertools.count()
 
     def wait_a_millisecond(port):
-        time.sleep(0.001)
+        answer_now()
         return next(milliseconds)
 
     monkeypatch.setattr(scservo_sdk.PortHandler, "getCurrentTime", wait_a_millisecond)
@@ -154,6 +156,38 @@ def test_a_servo_that_lost_its_power_is_named(desk):
     desk.run(2, [0, 0, 0])
     assert "shoulder_lift has gone limp" in desk.arm.fault
     assert not desk.servos.torque_on[1]
+
+
+def test_a_process_that_stalls_after_a_write_does_not_blame_the_port(servos, monkeypatch):
+    write = os.write
+
+    def write_and_stall(descriptor, data):
+        written = write(descriptor, data)
+        time.sleep(0.15)
+        return written
+
+    with closing(open_bus(servos)) as bus:
+        monkeypatch.setattr(os, "write", write_and_stall)
+        assert bus.read().positions == pytest.approx(POSTURE, abs=0.002)
+
+
+def test_a_process_that_stalls_before_it_looks_for_replies_does_not_blame_the_servos(servos, monkeypatch):
+    read_port, looks = scservo_sdk.PortHandler.readPort, itertools.count()
+
+    def look_too_early_and_stall(port, length):
+        port.packet_start_time -= 1000
+        return read_port(port, length) if next(looks) % 3 == 2 else b""
+
+    with closing(open_bus(servos)) as bus:
+        monkeypatch.setattr(scservo_sdk.PortHandler, "readPort", look_too_early_and_stall)
+        assert bus.read().positions == pytest.approx(POSTURE, abs=0.002)
+
+
+def test_a_port_that_takes_no_data_is_named(servos):
+    with closing(open_bus(servos)) as bus, open(os.open(servos.port, os.O_WRONLY | os.O_NOCTTY), "wb") as port:
+        termios.tcflow(port, termios.TCOOFF)
+        with pytest.raises(DeviceError, match="takes no more data"):
+            bus.read()
 
 
 def test_another_arms_file_and_a_port_in_use_are_refused(servos, tmp_path):

@@ -18,6 +18,13 @@ _MIDDLES = np.mean(_RANGES, axis=1)
 SHUT = (_RANGES[5][0] - _MIDDLES[5]) / TICKS
 """The shut jaw's angle. Angles count from the middle of each range."""
 _SYNC_READ, _SYNC_WRITE, _STALL_TORQUE, _STROKE = 0x82, 0x83, 2.94, 0.7
+_PLUGGED = set()
+
+
+def answer_now():
+    """Has every chain answer what it was sent, however long its own thread waits for a core."""
+    for chain in list(_PLUGGED):
+        chain.take()
 
 
 class ServoChain:
@@ -48,11 +55,13 @@ class ServoChain:
         self.port.symlink_to(os.ttyname(self._slave))
         self._pending, self._plugged, self._thread = b"", True, threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
+        _PLUGGED.add(self)
 
     def close(self):
         """Pull the USB cable. The servos have their own power."""
         if self._plugged:
             self._plugged = False
+            _PLUGGED.remove(self)
             self._thread.join()
             self.port.unlink()
             os.close(self._master)
@@ -74,7 +83,7 @@ class ServoChain:
 
     def exchange(self, arm):
         """With an arm of the twin. Something holds a limp joint up, as a hand would."""
-        self._take()
+        self.take()
         goals, on = (self.get(GOAL) - _MIDDLES) / TICKS, self.torque_on
         arm.goals[:] = np.where(on[:5], goals[:5], arm.goals)
         if on[5]:
@@ -89,9 +98,9 @@ class ServoChain:
     def _serve(self):
         while self._plugged:
             if select.select([self._master], [], [], 0.02)[0]:
-                self._take()
+                self.take()
 
-    def _take(self):
+    def take(self):
         with self._lock:
             while self._plugged and select.select([self._master], [], [], 0)[0]:
                 self._pending += os.read(self._master, 1024)
