@@ -9,9 +9,11 @@ from typing import Any
 
 from commands import ROOT, RUNS, robot_rl
 
+from robot_rl.data.weights import Weights
 from robot_rl.runs.run_folder import RunFolder
 
 DATA = Path("runs", "data")
+_TRIALS = 100
 _KEPT = ("successes", "episodes", "cycle_seconds", "peak_force", "collisions", "within_force_limit")
 
 
@@ -21,13 +23,12 @@ class Row:
     robot_minutes: float
     overrides: tuple[str, ...] = ()
     on_twin: bool = True
-    trials: int = 100
     earlier: tuple[int, ...] = ()
     """Robot-minutes at which it also scores what the run would have handed over."""
 
 
 def _gymnasium(task: str, steps: int, rate_hz: int, *overrides: str) -> Row:
-    return Row(task, round(steps / rate_hz / 60, 3), overrides, on_twin=False, trials=50)
+    return Row(task, round(steps / rate_hz / 60, 3), overrides, on_twin=False)
 
 
 ROWS = {
@@ -48,7 +49,8 @@ ROWS = {
     "usb_insert": Row("usb_insert", 30, ("demo_episodes=30",), earlier=(3, 10)),
     "pcb_insert": Row("pcb_insert", 3),
     "flip": Row("flip", 30, earlier=(3, 10)),
-    **{task: Row(task, 10, ("demo_episodes=30",), earlier=(3,)) for task in ("relocate", "handover")},
+    "relocate": Row("relocate", 30, ("demo_episodes=30",), earlier=(3, 10)),
+    "handover": Row("handover", 10, ("demo_episodes=30",), earlier=(3,)),
 }
 
 
@@ -59,22 +61,26 @@ def measure(name: str, seed: int) -> dict[str, Any]:
     result = robot_rl("train", f"task={row.task}", *row.overrides, f"stop.robot_minutes={row.robot_minutes}", *options)
     run = RunFolder(ROOT / folder)
     infos = [stored.info for stored in run.episodes.episodes()]
+    scores: dict[int, dict[str, Any]] = {}
+
+    def score(policy: Path) -> dict[str, Any]:
+        """Once for each set of weights: a run may hand over its clone for long."""
+        updates = Weights.read(policy)[0].version
+        if updates not in scores:
+            scores[updates] = {"updates": updates, **_score(policy, row, seed)}
+        return scores[updates]
+
     return {
         **result,
-        "clone": _score(_snapshot(run, 0), row, seed),
-        "earlier": {minutes: _score(_snapshot(run, minutes), row, seed) for minutes in row.earlier},
-        "eval": _score(run.policy, row, seed),
+        "started_at": run.commits(),
+        "clone": score(run.snapshots()[0]),
+        "earlier": {minutes: score(run.snapshots(since=60 * minutes)[0]) for minutes in row.earlier},
+        "eval": score(run.policy),
         "curve": [[round(info.robot_seconds), info.steps, info.takeover_steps, int(info.success)] for info in infos],
     }
 
 
-def _snapshot(run: RunFolder, robot_minutes: int) -> Path:
-    """The first from that time on."""
-    due = f"policy-{60 * robot_minutes:06}s"
-    return min(path for path in run.path.glob("snapshots/policy-*") if path.stem >= due)
-
-
 def _score(policy: Path, row: Row, seed: int) -> dict[str, Any]:
     fresh_starts = ["task.reset.scene=true"] if row.on_twin else []
-    result = robot_rl("eval", f"policy={policy}", f"seed={seed}", f"episodes={row.trials}", *fresh_starts)
+    result = robot_rl("eval", f"policy={policy}", f"seed={seed}", f"episodes={_TRIALS}", *fresh_starts)
     return {key: result[key] for key in _KEPT if key in result}

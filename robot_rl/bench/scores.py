@@ -39,7 +39,7 @@ class Scorer:
 
     def catch_up(self, stop_when_reached: bool) -> bool:
         """Score the snapshots that are new, and say whether the run may end. A signal raises `Quit`."""
-        for path in sorted(self._folder.path.glob("snapshots/policy-*"))[len(self.snapshots) :]:
+        for path in self._folder.snapshots()[len(self.snapshots) :]:
             weights, context = Weights.read(path)
             if self.snapshots and self.snapshots[-1].updates == weights.version:
                 successes, trials = self.snapshots[-1].successes, self.snapshots[-1].trials

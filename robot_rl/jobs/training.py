@@ -201,7 +201,7 @@ class Training:
 
     @property
     def _snapshot_path(self) -> Path:
-        return self._run.path / "snapshots" / f"policy-{self._actor.robot_seconds:06.0f}s.safetensors"
+        return self._run.snapshot_path(self._actor.robot_seconds)
 
     def _keep(self, episode: Episode) -> str:
         stored, info = self._disk.write(lambda: self._run.episodes.add(episode)), episode.info

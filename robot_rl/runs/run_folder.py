@@ -160,6 +160,18 @@ class RunFolder:
         """Every training episode that took the arm's time, once: a false success is stored twice."""
         return list({stored.info.index: stored.info for stored in self.episodes.episodes(with_discarded=True)}.values())
 
+    def commits(self) -> list[str | None]:
+        """The git commit of each start, oldest first."""
+        return [start.get("commit") for start in self._read_record()["starts"]]
+
+    def snapshot_path(self, robot_seconds: float) -> Path:
+        return self.path / "snapshots" / f"policy-{robot_seconds:06.0f}s.safetensors"
+
+    def snapshots(self, since: float = 0) -> list[Path]:
+        """What it would have handed over, from that robot-second on, oldest first."""
+        first = self.snapshot_path(since)
+        return sorted(path for path in first.parent.glob("policy-*") if path >= first)
+
     def saved_updates(self) -> int:
         """The count of updates in the name of the newest checkpoint."""
         paths = self.learner.glob("checkpoints/checkpoint-*.safetensors")
