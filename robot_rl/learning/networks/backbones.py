@@ -53,9 +53,12 @@ class Backbone(nn.Module):
             raise ValueError(
                 f"A backbone takes uint8 images of shape (N, H, W, 3), not {images.dtype} of {tuple(images.shape)}."
             )
-        pixels = ((images.float() - self.mean) / self.std).permute(0, 3, 1, 2)
-        # The nearest size whose map pools evenly to the grid. Plain integers, because ONNX needs fixed kernels.
+        # Plain integers, because ONNX needs fixed kernels.
         given, unit = [int(side) for side in images.shape[1:3]], GRID * self._stride
+        # A whole line at a time is several times quicker than three colours at a time.
+        lines = (images.flatten(2).float() - self.mean.repeat(given[1])) / self.std.repeat(given[1])
+        pixels = lines.reshape(-1, *given, 3).permute(0, 3, 1, 2)
+        # The nearest size whose map pools evenly to the grid.
         pooling = [max(1, round(side / unit)) for side in given]
         if (wanted := [unit * cells for cells in pooling]) != given:
             pixels = F.interpolate(pixels, wanted, mode="bilinear")
