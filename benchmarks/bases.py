@@ -115,7 +115,7 @@ def improve(name: str, label: str, overrides: Sequence[str], seed: int, minutes:
     keys += [f"stop.robot_minutes={minutes}", f"seed={seed}", f"run_dir={folder}"]
     result = robot_rl("train", f"base={checkpoint(name)}", *keys)
     run, scores, by_minute = RunFolder(ROOT / folder), {}, {}
-    for path in [*sorted(run.path.glob("snapshots/policy-*")), run.policy]:
+    for path in [*run.snapshots(), run.policy]:
         weights, context = Weights.read(path)
         if weights.version != BASE_ALONE and weights.version not in scores:
             scores[weights.version] = score(seed, f"policy={path}")

@@ -99,7 +99,7 @@ def _steadiest(path: Path) -> Path:
         seconds = int(snapshot.stem.removeprefix("policy-").removesuffix("s"))
         return sum(map(tally.succeeded_alone, sorted(infos, key=lambda info: abs(info.robot_seconds - seconds))[:10]))
 
-    return max(sorted(path.glob("snapshots/*.safetensors")), key=alone_nearby)
+    return max(RunFolder(path).snapshots(), key=alone_nearby)
 
 
 def franka_reach(seed: int) -> dict[str, Any]:

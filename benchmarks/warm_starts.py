@@ -95,7 +95,8 @@ def go_online(name: str, seed: int, with_data: bool = True) -> dict[str, Any]:
     folder = RUNS / f"{'online' if with_data else 'online_without_data'}_{name}-{seed}"
     source = [f"init={RUNS}/offline_{name}-{seed}", *([] if with_data else ["data=null"])]
     result = train(folder, seed, 2, *source, "log.snapshot_seconds=15")
-    paths = [*sorted((ROOT / folder).glob("snapshots/*")), RunFolder(ROOT / folder).policy]
+    run = RunFolder(ROOT / folder)
+    paths = [*run.snapshots(), run.policy]
     policies = {round(Weights.read(path)[1]["robot_seconds"]): path for path in paths}
     return result | {"successes_by_second": {second: successes(path, seed) for second, path in policies.items()}}
 

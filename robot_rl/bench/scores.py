@@ -56,7 +56,7 @@ class Scorer:
 
     def final(self) -> FinalScore:
         """The last snapshot on new starts. Its own score helped to end the run, and so flatters it."""
-        weights = Weights.read(max(self._folder.path.glob("snapshots/policy-*")))[0]
+        weights = Weights.read(self._folder.snapshots()[-1])[0]
         config = self._config
         score = self._score(weights, first_start=config.eval_episodes)
         kept = {key: score[key] for key in ("successes", "cycle_seconds", "peak_force")}
