@@ -17,10 +17,12 @@ from robot_rl.processes.node_process import NodeProcess
 from robot_rl.processes.supervisor import JOB_FILE
 from robot_rl.settings.loading import load_config
 
+# With rclpy's own handler, `spin` now and then sleeps through the shutdown that follows SIGTERM.
 THEIR_CONTROLLER = """
 import rclpy
+from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Bool
-rclpy.init()
+rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
 node = rclpy.create_node("controller")
 node.create_subscription(Bool, "target", node.create_publisher(Bool, "state", 1).publish, 1)
 rclpy.spin(node)

@@ -169,3 +169,4 @@ class Command:
                 self.process.wait(60)
             finally:
                 self.process.kill()
+                self.process.wait(10)

@@ -12,6 +12,7 @@ import threading
 import time
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
@@ -70,9 +71,11 @@ class Machine:
         return descriptor
 
     def close(self):
-        for command in self._commands:
-            command.stop()
-        self._holder.communicate(timeout=10)
+        """A command that does not stop fails its own test, and leaves no process behind to fail another."""
+        with ExitStack() as stack:
+            stack.callback(self._holder.communicate, timeout=10)
+            for command in reversed(self._commands):
+                stack.callback(command.stop)
 
 
 class Wire:
