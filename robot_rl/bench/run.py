@@ -1,6 +1,5 @@
 """Carries one benchmark run from wherever it stands to its result file."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 
@@ -68,7 +67,7 @@ def _summarise(run: BenchRun, folder: RunFolder, scorer: Scorer) -> Result:
     assert budget  # checked when planned
     infos, demos = [each.info for each in folder.episodes.episodes()], folder.demos.episodes()
     before = [info for info in infos if not reliable or round(info.robot_seconds, 3) <= reliable.robot_seconds]
-    *earlier, start = json.loads((folder.path / "run.json").read_bytes())["starts"]
+    *earlier, start = folder.starts()
     return Result(
         task=run.task,
         agent=run.agent,

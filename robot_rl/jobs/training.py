@@ -88,7 +88,7 @@ class Training:
             # Whoever watches the snapshots needs the last one too, which a stop may have prevented.
             if (stopped_by := self._stop_rule()) and self._run.policy.exists() and not self._enough:
                 _log.info("This run is complete (%s). To train on, give a larger stop.robot_minutes.", stopped_by)
-                return {"stopped_by": stopped_by}
+                return {"stopped_by": stopped_by} | self._evidence(_saved_policy(self._run))
             self._link.catch_up(self._learner_tick)
             actor.wait("starting", "Waiting for the learner's first weights.", lambda: bool(self._link.weights()))
             while not (stopped_by := self._stop_rule()):
@@ -125,17 +125,17 @@ class Training:
             self._save(snapshot=False)
             self._progress.finish()
             self._metrics.close()
-        return {"stopped_by": stopped_by} | self._evidence()
+        return {"stopped_by": stopped_by} | self._evidence(self._handed_over)
 
     @property
     def _infos(self) -> list[EpisodeInfo]:
         return sorted(self._kept.values(), key=lambda info: info.index)
 
-    def _evidence(self) -> dict[str, Any]:
-        if not self._handed_over:
+    def _evidence(self, handed_over: Weights | None) -> dict[str, Any]:
+        if not handed_over:
             return {}
         behind = bool((self._link.status() or {}).get("behind"))
-        summary = self._selection.summary(self._infos, self._handed_over, behind)
+        summary = self._selection.summary(self._infos, handed_over, behind)
         if warning := summary.get("policy", {}).get("warning"):
             _log.warning("%s", warning)
         return summary

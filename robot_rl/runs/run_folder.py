@@ -160,9 +160,13 @@ class RunFolder:
         """Every training episode that took the arm's time, once: a false success is stored twice."""
         return list({stored.info.index: stored.info for stored in self.episodes.episodes(with_discarded=True)}.values())
 
+    def starts(self) -> list[dict[str, Any]]:
+        """The time, the seed and the `provenance` of each start, oldest first."""
+        return self._read_record()["starts"]
+
     def commits(self) -> list[str | None]:
         """The git commit of each start, oldest first."""
-        return [start.get("commit") for start in self._read_record()["starts"]]
+        return [start.get("commit") for start in self.starts()]
 
     def snapshot_path(self, robot_seconds: float) -> Path:
         return self.path / "snapshots" / f"policy-{robot_seconds:06.0f}s.safetensors"

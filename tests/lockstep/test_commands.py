@@ -65,6 +65,13 @@ def test_resuming_a_complete_run_changes_no_episode_or_weight(cli, run):
     assert files(run, "*.safetensors") == before
 
 
+def test_resuming_a_complete_run_keeps_the_evidence_for_its_policy(cli, run):
+    before = json.loads((run / "summary.json").read_text())["policy"]
+    assert before["tests"]
+    assert cli("train", f"run_dir={run}")["policy"] == before
+    assert json.loads((run / "summary.json").read_text())["policy"] == before
+
+
 def test_a_checkpoint_that_no_longer_fits_an_edited_config_is_named(cli, run):
     config = run / "config.yaml"
     config.write_text(config.read_text().replace("hidden: 16", "hidden: 32"))
