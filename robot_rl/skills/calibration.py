@@ -42,10 +42,12 @@ def calibrate(spec: Spec, stored: Sequence[StoredEpisode]) -> Monitor:
     peaks: dict[str, float] = {}
     for number, episode in enumerate(map(StoredEpisode.load, sound)):
         for score, peak in _peaks(monitor, episode, np.not_equal(owners, number)).items():
-            peaks[score] = min(max(peak, peaks.get(score, 0.0)), _LARGEST)
+            # A stall that the operator had to end is the very thing to notice.
+            if score != "still" or not episode.info.takeover_steps:
+                peaks[score] = min(max(peak, peaks.get(score, 0.0)), _LARGEST)
     unaided = [each.info.steps for each in sound if not each.info.takeover_steps]
-    if len(unaided) < MIN_EPISODES:  # demos do not tell how long the policy may stand still
-        del peaks["still"]
+    if len(unaided) < MIN_EPISODES:  # too few to tell how long the policy may stand still
+        peaks.pop("still", None)
     usual_steps = round(statistics.median(unaided or [each.info.steps for each in sound]))
     return replace(monitor, peaks=peaks, starts=starts, usual_steps=usual_steps)
 
@@ -55,11 +57,9 @@ def observation_at(episode: Episode, step: int) -> Observation:
 
 
 def _peaks(monitor: Monitor, episode: Episode, others: NDArray[np.bool_]) -> dict[str, float]:
-    watch, scores = Watch(monitor, usable=others), []
-    for step in range(episode.info.steps):  # the last observation is a success, and is not judged
-        if step and episode.takeovers[step - 1]:
-            watch.forget_standstill()
-        scores.append(watch.scores(observation_at(episode, step)))
+    watch = Watch(monitor, usable=others)
+    # The last observation is a success, and is not judged.
+    scores = [watch.scores(observation_at(episode, step)) for step in range(episode.info.steps)]
     return {name: max(each[name] for each in scores) for name in scores[0]}
 
 

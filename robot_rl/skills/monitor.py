@@ -102,9 +102,6 @@ class Watch:
         frozen = {f"frozen/{view}": self._moves_unseen(view, observation[view], state) for view in views}
         return sustained | frozen | {"still": self._seconds_still(state)}
 
-    def forget_standstill(self) -> None:
-        self._places.clear()
-
     def _moves_unseen(self, view: str, frame: NDArray, state: NDArray) -> float:
         """How far the tool that moved least has gone since this view last changed, in `_MOVE`."""
         last, then, repeats = self._frames.get(view, (frame[:0], state, 0))

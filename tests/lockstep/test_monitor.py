@@ -5,7 +5,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from helpers import TINY
+from helpers import SPEC, TINY, numbered_episode
 from skill_cell import CAMERA_FAULTS, SkillCell
 from steady_policies import steady_policy
 
@@ -46,6 +46,17 @@ def cell(monitor, tmp_path_factory):
     policy = steady_policy(folder / "down.onnx", [0, 0, 0.4, 0, 0, 0], files={MONITOR: pack_monitor(monitor)})
     with SkillCell(f"skills.down={policy}", f"out={folder}", "serve.max_failures=99", "task.max_steps=12") as cell:
         yield cell
+
+
+@pytest.mark.parametrize(("takeovers", "seconds"), [((), 1.2 * 2.9), ((35,), 0.95)])
+def test_a_stall_that_the_operator_ended_does_not_lengthen_the_wait_for_progress(tmp_path, takeovers, seconds):
+    store = EpisodeStore(tmp_path)
+    for index in range(6):
+        episode = numbered_episode(steps=40, ending="success", index=index, takeovers=() if index else takeovers)
+        stalled_steps = 1 if index else 30
+        episode.observations["state"][stalled_steps:, 0] = 0.01 * np.arange(1, 42 - stalled_steps)
+        store.add(episode)
+    assert calibrate(SPEC, store.episodes()).limit("still") == pytest.approx(seconds)
 
 
 def test_new_sound_episodes_raise_no_alarm_unless_a_fault_is_put_in(demos, monitor):
