@@ -203,7 +203,7 @@ class Learner:
                 "With no demos, agent.network.goal_only leaves the policy blind until an episode succeeds. "
                 "Guide the first ones to the goal, or set it to false."
             )
-        elif self._settings.network.anchored:
+        elif self._settings.network.anchored and not self._settings.network.residual:  # a base shows the way
             _log.warning("With no demos, this agent has nothing to clone yet. Guide the first episodes to the goal.")
 
     def _train(self, rng: np.random.Generator) -> None:

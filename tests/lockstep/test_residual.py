@@ -191,6 +191,7 @@ def test_the_base_works_the_gripper(cli, tmp_path):
     cli("train", "task=relocate", "base=grip.py:act", "transport=local", *small, "agent.warmup_steps=0", "run_dir=run")
     episode = RunFolder(Path("run")).episodes.episodes()[0].load()
     assert (episode.actions[:, 6] == -1).all()
+    assert "nothing to clone" not in cli.log
 
 
 def test_a_candidate_brings_its_base_into_service(cli, tiny_run, tmp_path):

@@ -84,3 +84,9 @@ def test_a_last_axis_that_is_no_switch_is_explored_like_the_others():
 def test_noise_grows_only_once_an_episode_is_longer_than_the_demos():
     actor = calibrated(demos()).actor
     assert [actor.search(round(share * STEPS)) for share in (0, 1, 1.2, 1.5, 9)] == pytest.approx([1, 1, 3.4, 7, 7])
+
+
+@pytest.mark.parametrize("residual", [0, 2])
+def test_without_demos_the_noise_never_grows(residual):
+    actor = PolicyNetwork(SPEC, NetworkSettings(hindsight=True, hidden=16, residual=residual)).actor
+    assert {actor.search(step) for step in range(1000)} == {1}

@@ -134,8 +134,10 @@ class AnchoredActor(Actor):
             self.thresholds.copy_(levels[1].lerp(levels[::2], _PRESS) if holds else levels.mean())
 
     def search(self, step: int) -> float:
-        """An episode that lasts longer than the demos is likely stuck, and has less to lose."""
-        late = (step / max(float(self.demo_steps), 1) - 1) / (_SEARCH_BY - 1)
+        """An episode that lasts longer than the demos is likely stuck, and has less to lose. Without demos none is."""
+        if not self.demo_steps:
+            return 1.0
+        late = (step / float(self.demo_steps) - 1) / (_SEARCH_BY - 1)
         return 1 + (_MAX_SEARCH - 1) * min(max(late, 0), 1)
 
     def _cloned_push(self, features: Tensor) -> tuple[Tensor, Tensor]:
