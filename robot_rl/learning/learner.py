@@ -198,12 +198,13 @@ class Learner:
         }
 
     def _warn_if_blind(self) -> None:
+        network = self._settings.network
         if getattr(self.agent.policy.encoder, "goal_only", False):
             _log.warning(
                 "With no demos, agent.network.goal_only leaves the policy blind until an episode succeeds. "
                 "Guide the first ones to the goal, or set it to false."
             )
-        elif self._settings.network.anchored and not self._settings.network.residual:  # a base shows the way
+        elif network.anchored and self._spec.arms and not network.residual:  # else nobody can guide it, or a base does
             _log.warning("With no demos, this agent has nothing to clone yet. Guide the first episodes to the goal.")
 
     def _train(self, rng: np.random.Generator) -> None:

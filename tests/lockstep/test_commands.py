@@ -72,6 +72,11 @@ def test_resuming_a_complete_run_keeps_the_evidence_for_its_policy(cli, run):
     assert json.loads((run / "summary.json").read_text())["policy"] == before
 
 
+def test_an_arm_without_demos_asks_to_be_guided(cli):
+    cli("train", *TINY, "transport=local", "demo_episodes=0", "stop.robot_minutes=0.02")
+    assert "nothing to clone" in cli.log
+
+
 def test_a_checkpoint_that_no_longer_fits_an_edited_config_is_named(cli, run):
     config = run / "config.yaml"
     config.write_text(config.read_text().replace("hidden: 16", "hidden: 32"))

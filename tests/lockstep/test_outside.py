@@ -140,6 +140,7 @@ def test_a_dense_task_trains_with_no_demos_and_no_clamp(cli):
     run = cli("train", "task=pendulum", *AGENT, "task.max_steps=20", "stop.robot_minutes=0.05", "eval_episodes=2")
     assert (run["demos"], run["stopped_by"]) == (0, "budget")
     assert run["updates"] > 0 > run["eval"]["mean_return"]
+    assert "nothing to clone" not in cli.log
 
 
 @pytest.mark.parametrize(
