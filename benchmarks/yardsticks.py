@@ -42,8 +42,6 @@ ROWS = {
     "pusht": _gymnasium("pusht", 50_000, 10, f"demos={DATA / 'pusht.npz'}"),
     **{task: Row(task, 10, earlier=(3,)) for task in ("push", "buttons", "obstacle", "cable_route")},
     "so101_pick_place": Row("so101_pick_place", 15, ("robot=twin_so101",)),
-    "so101_50_demos": Row("so101_pick_place", 15, ("robot=twin_so101", "demo_episodes=50")),
-    "so101_utd_4": Row("so101_pick_place", 15, ("robot=twin_so101", "agent.updates_per_step=4")),
     "lab_peg": Row("lab_peg", 3, ("robot=twin_rough",)),
     "lab_usb": Row("lab_usb", 30, ("demo_episodes=30",), earlier=(10,)),
     "usb_insert": Row("usb_insert", 30, ("demo_episodes=30",), earlier=(3, 10)),
