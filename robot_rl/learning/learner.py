@@ -96,7 +96,11 @@ class Learner:
         self._cells: defaultdict[str, _CellTotals] = defaultdict(_CellTotals)
         self._metrics: dict[str, Tensor] = {}
         self._update_seconds: deque[float] = deque(maxlen=50)
-        for stored in self._store.episodes():
+        stored_episodes = self._store.episodes()
+        if stored_episodes and backbone:
+            steps = sum(stored.info.steps for stored in stored_episodes)
+            _log.info("Encoding the %d stored steps for replay. On a CPU, 10,000 take a few minutes.", steps)
+        for stored in stored_episodes:
             self._remember(stored.id, stored.load())
 
     @property
