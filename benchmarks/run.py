@@ -26,6 +26,7 @@ import fleet
 import hardware
 import imports
 import numpy as np
+import pusht_clones
 import rl100
 import skills
 import tasks
@@ -98,6 +99,7 @@ BENCHMARKS: dict[str, Callable[[int], dict[str, Any]]] = {
     },
     **{f"task_{name}": partial(tasks.learn, name) for name in tasks.RUNS_BY_NAME},
     **{f"default_{name}": partial(yardsticks.measure, name) for name in yardsticks.ROWS},
+    "pusht_clones": pusht_clones.compare,
     "task_relocate_whole_budget": partial(tasks.learn, "relocate", stages=tasks.CHECKS[-1:]),
     "relocate_hour": tasks.relocate_for_an_hour,
     "peg_on_classifier": classifier.peg_on_classifier,
